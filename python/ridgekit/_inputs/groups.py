@@ -1,0 +1,38 @@
+"""Group labels of any type as integer codes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ridgekit._inputs.arrays import Array, index_of
+from ridgekit._inputs.errors import row_name
+
+
+def as_labels(value: Any) -> Array:
+    """One label per row, as a vector."""
+    import pandas as pd
+
+    if isinstance(value, list | tuple):
+        # NumPy would turn ["a", nan] into text, and a list of tuples into a matrix.
+        value = pd.Series(value)
+    elif isinstance(value, np.ndarray) and np.ma.is_masked(value):
+        value = np.where(np.ma.getmaskarray(value), np.array(None), value.astype(object))
+    labels = np.asarray(value)
+    if labels.ndim != 1:
+        raise ValueError(f"groups must hold one label per row, but has shape {labels.shape}")
+    return labels if labels.dtype.isnative else labels.astype(labels.dtype.newbyteorder("="))
+
+
+def encode_groups(labels: Any) -> tuple[Array, NDArray[np.int64]]:
+    """The sorted distinct labels, and each row's position among them. A missing label is an error."""
+    import pandas as pd
+
+    try:
+        codes, distinct = pd.factorize(as_labels(labels), sort=True)
+    except TypeError as error:
+        raise ValueError(f"group labels must be values that can be sorted: {error}") from error
+    if codes.size and codes.min() < 0:
+        row = row_name(int(codes.argmin()), index_of(labels))
+        raise ValueError(f'groups has a missing label in {row}; use missing="drop" to leave such rows out')
+    return distinct, codes.astype(np.int64, copy=False)

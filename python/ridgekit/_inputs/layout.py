@@ -1,0 +1,282 @@
+"""The columns that a model expects, and the caller's arguments read into them."""
+
+import copy
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ridgekit._inputs.arguments import Arguments
+from ridgekit._inputs.arrays import (
+    READABLE,
+    Array,
+    Matrix,
+    as_matrix,
+    column_of,
+    find_not_finite,
+    index_of,
+    is_pandas,
+)
+from ridgekit._inputs.errors import NoRowsError, listing, not_finite, row_name, show
+from ridgekit._inputs.frames import Frame, as_frame
+
+if TYPE_CHECKING:
+    from ridgekit._inputs.formula import Formula
+
+
+@dataclass(slots=True)
+class Data:
+    """One problem's buffers. Every array has all of the caller's rows; `rows` says which to use."""
+
+    x: Matrix
+    y: Array | None
+    """A vector, or a column per target."""
+    weights: Array | None
+    rows: NDArray[np.int64] | None
+    """The rows left after missing="drop"; None for all."""
+    dropped: int
+    layout: "Layout"
+    index: Any = None
+    """The pandas row labels, if any."""
+    groups: Array | None = None
+
+    def explain(self, role: str, row: int, column: int) -> ValueError:
+        """The error for a bad value that the core met in "X", "y" or "weights"; `row` counts all rows."""
+        values = {"X": self.x, "y": self.y, "weights": self.weights}[role]
+        assert values is not None
+        value = float(column_of(values, column)[row])
+        where = row_name(row, self.index)
+        if role == "X":
+            place = f"column {show(self.layout.names[column])} of X"
+        elif role == "y":
+            response = self.layout.response
+            name = response if isinstance(response, str) else response[column]
+            place = "y" if name == "y" else f"the response {show(name)}"
+        elif value < 0:
+            return ValueError(f"weights must not be negative, but {where} has {value}")
+        else:
+            place = "weights"
+        if np.isfinite(value):
+            return ValueError(f"{place} has a value too large to square ({value}) in {where}; rescale it")
+        return not_finite(place, value, where)
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """How data becomes a model's columns: by position, by name, or through a formula."""
+
+    _names: tuple[str, ...]
+    _response: str | tuple[str, ...]
+    by_name: bool
+    formula: "Formula | None" = None
+
+    @property
+    def names(self) -> list[str]:
+        """The predictors' names."""
+        return list(self._names)
+
+    @property
+    def response(self) -> str | list[str]:
+        """The response's name, or the targets' names."""
+        return self._response if isinstance(self._response, str) else list(self._response)
+
+    @property
+    def has_intercept(self) -> bool | None:
+        """False if a formula removes the intercept; None leaves the choice to the caller."""
+        return None if self.formula is None or self.formula.has_intercept else False
+
+    @staticmethod
+    @functools.lru_cache(maxsize=64)
+    def of_array(p: int, targets: int | None) -> "Layout":
+        """The layout of unnamed columns: x0, x1, ... and y, or y0, y1, ... for several targets."""
+        response = "y" if targets is None else _numbered("y", targets)
+        return Layout(_numbered("x", p), response, by_name=False)
+
+    def matrix(self, X: Any) -> Matrix:
+        """New rows for prediction. A vector of p values is one row. NaN or infinity is an error."""
+        if is_pandas(X, "Series") and self._is_one_row(X):
+            X = X.to_frame().T.infer_objects()
+        frame = as_frame(X)
+        if self.formula is not None:
+            return self._design(frame, None, with_response=False)[0]
+        if frame is None:
+            array = as_matrix(X)
+            x: Matrix = array.T if np.ndim(X) == 1 and len(array) == len(self._names) else array
+        else:
+            x = frame.matrix(self._columns(frame, ()))
+        self._check_width(x)
+        if (place := find_not_finite(x)) is not None:
+            row, column = place
+            name, where = f"column {show(self._names[column])} of X", row_name(row, index_of(X))
+            raise not_finite(name, column_of(x, column)[row], where, can_drop=False)
+        return x
+
+    def data(self, X: Any, y: Any = None, weights: Any = None, missing: str = "raise") -> Data:
+        """Further rows in this layout; without `y` the response comes from the frame.
+
+        Raises NoRowsError, which a stream may pass over, if no row is usable.
+        """
+        given = Arguments(X, y, weights, None, missing)
+        if given.formula is not None and (self.formula is None or self.formula.text != given.formula):
+            raise ValueError(f"the formula {show(given.formula)} is not the one that this model began with")
+        if self.formula is not None:
+            if given.y is not None:
+                raise ValueError("the model's formula names the response, so pass the frame alone")
+            x, response = self._design(given.frame, given.keep, with_response=True)
+            return _finish(given, x, response, self)
+        if given.y is None:
+            if given.frame is None:
+                raise ValueError("y is needed, since X has no named column to take it from")
+            given.y = self.response
+        response, _ = given.response(self.response)
+        if response.shape[1:] != np.shape(self._response):
+            wanted = "a vector" if isinstance(self._response, str) else f"{len(self._response)} columns"
+            raise ValueError(f"y has shape {response.shape}, but the model needs {wanted}")
+        frame = given.frame
+        x = given.array if frame is None else frame.matrix(self._columns(frame, given.taken))
+        self._check_width(x)
+        return _finish(given, x, response, self)
+
+    def to_json(self) -> dict[str, Any]:
+        """The layout as JSON values."""
+        formula = None if self.formula is None else copy.deepcopy(self.formula.to_json())
+        return {"names": self.names, "response": self.response, "by_name": self.by_name, "formula": formula}
+
+    @staticmethod
+    def from_json(stored: Mapping[str, Any]) -> "Layout":
+        """The inverse of `to_json`. No text in `stored` is ever run as code, now or when predicting."""
+        try:
+            formula = None
+            if stored["formula"] is not None:
+                from ridgekit._inputs.formula import Formula
+
+                formula = Formula.from_json(stored["formula"])
+            response = stored["response"]
+            response = response if isinstance(response, str) else _stored_names(response)
+            return Layout(_stored_names(stored["names"]), response, bool(stored["by_name"]), formula)
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
+            reason = f"{error} is absent" if isinstance(error, KeyError) else error
+            raise ValueError(
+                f"the saved model's description of its columns is not valid: {reason}"
+            ) from error
+
+    def _is_one_row(self, series: Any) -> bool:
+        """Whether a Series is a frame's row, labelled by column, and not a column."""
+        needed = self._names
+        if self.formula is not None:
+            needed = tuple(name for each in self.formula.expressions(False) for name in each.columns)
+        return len(self._names) > 1 or set(needed) <= set(map(str, series.index[:1000]))
+
+    def _columns(self, frame: Frame, taken: Sequence[str]) -> Sequence[str]:
+        """The frame's columns that hold the predictors: by name, unless the model has no names of its own."""
+        if self.by_name or all(name in frame for name in self._names):
+            return self._names
+        return _predictor_names(frame, taken)
+
+    def _check_width(self, x: Matrix) -> None:
+        width = len(x) if isinstance(x, list) else x.shape[1]
+        if width != len(self._names):
+            raise ValueError(
+                f"X has {width} columns, but the model has {len(self._names)}: {listing(self._names)}"
+            )
+
+    def _design(
+        self, frame: Frame | None, keep: NDArray[np.bool_] | None, with_response: bool
+    ) -> tuple[Array, Array | None]:
+        assert self.formula is not None
+        if frame is None:
+            raise ValueError(f"the model has the formula {show(self.formula.text)}, so it needs a data frame")
+        if frame.rows == 0 and not with_response:
+            return np.empty((0, len(self._names))), None
+        names, x, y = self.formula.design(frame, keep, learning=False, with_response=with_response)
+        if names != self._names:
+            raise ValueError(f"the formula gives {listing(names)}, but the model has {listing(self._names)}")
+        return x, y
+
+
+def prepare(
+    X: Any, y: Any, *, weights: Any = None, missing: str = "raise", groups: Any = None, need_y: bool = True
+) -> Data:
+    """Read (X, y), (frame, response's name) or (formula, frame), and learn the layout.
+
+    Columns named as the response, `weights` or `groups` are not predictors. The values are scanned only
+    for missing="drop": otherwise the core finds NaN as it reads, and `Data.explain` words the error.
+    """
+    # A small fit takes a few microseconds, so the commonest call skips all that it does not need.
+    if (
+        type(X) is np.ndarray
+        and type(y) is np.ndarray
+        and weights is None
+        and groups is None
+        and missing == "raise"
+        and X.ndim == 2
+        and y.ndim == 1
+        and X.size
+        and len(X) == len(y)
+        and X.dtype in READABLE
+        and y.dtype in READABLE
+        and X.flags.aligned
+        and y.flags.aligned
+    ):
+        return Data(X, y, None, None, 0, Layout.of_array(X.shape[1], None))
+
+    given = Arguments(X, y, weights, groups, missing)
+    if given.formula is not None:
+        return _prepare_formula(given, need_y)
+    if given.y is None and need_y:
+        raise ValueError("y is needed: pass the response, or the name of its column in a data frame")
+    response, response_names = (None, None) if given.y is None else given.response()
+    if response_names is None:
+        response_names = "y" if response is None or response.ndim == 1 else _numbered("y", response.shape[1])
+    if given.frame is None:
+        if given.array.shape[1] == 0:
+            raise ValueError("X has no columns")
+        names = Layout.of_array(given.array.shape[1], None)._names
+        return _finish(given, given.array, response, Layout(names, response_names, by_name=False))
+    names = _predictor_names(given.frame, given.taken)
+    return _finish(given, given.frame.matrix(names), response, Layout(names, response_names, by_name=True))
+
+
+def _prepare_formula(given: Arguments, need_y: bool) -> Data:
+    from ridgekit._inputs.formula import Formula
+
+    assert given.formula is not None
+    assert given.frame is not None
+    formula = Formula.parse(given.formula, [name for name in given.frame.names if name not in given.taken])
+    if need_y and not formula.responses:
+        raise ValueError(f'the formula {show(formula.text)} has no response; write it as "y ~ a + b"')
+    names, x, y = formula.design(given.frame, given.keep, learning=True, with_response=True)
+    if not names:
+        raise ValueError(f"the formula {show(formula.text)} gives no columns: its categories have one level")
+    responses = tuple(factor.text for factor in formula.responses) or ("y",)
+    layout = Layout(names, responses[0] if len(responses) == 1 else responses, True, formula)
+    return _finish(given, x, y, layout)
+
+
+def _finish(given: Arguments, x: Matrix, y: Array | None, layout: Layout) -> Data:
+    rows = given.usable_rows(x, y)
+    if rows is not None and rows.size == 0:
+        raise NoRowsError(f"every one of the {given.rows} rows has a missing value")
+    dropped = 0 if rows is None else given.rows - rows.size
+    return Data(x, y, given.weights, rows, dropped, layout, given.index, given.groups)
+
+
+def _predictor_names(frame: Frame, taken: Sequence[str]) -> tuple[str, ...]:
+    others = set(taken)
+    names = tuple(name for name in frame.names if name not in others)
+    if not names:
+        raise ValueError("the data has no columns to use as predictors")
+    return names
+
+
+def _numbered(prefix: str, count: int) -> tuple[str, ...]:
+    return tuple(f"{prefix}{number}" for number in range(count))
+
+
+def _stored_names(names: Any) -> tuple[str, ...]:
+    if not (isinstance(names, list) and names and all(isinstance(name, str) for name in names)):
+        raise ValueError("the names must be a list of strings")
+    return tuple(names)
