@@ -1,0 +1,104 @@
+"""Running scenarios in pieces, here or on joblib's workers, with a progress bar."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ridgekit import _core
+from ridgekit._scenarios import Columns, Scenarios
+
+Progress = Callable[[int], object] | None
+
+
+@dataclass(frozen=True)
+class Piece:
+    """The results of consecutive scenarios."""
+
+    variant: int  # which of the Scenarios they belong to
+    start: int
+    stop: int
+    results: Columns
+    version: (
+        str  # of the ridgekit that computed them, and below its SIMD level; a worker's may differ from ours
+    )
+    simd: str
+
+
+def worker_count(jobs: int | None) -> int:
+    """How many joblib workers `jobs` means. None leaves it to an enclosing `joblib.parallel_config`."""
+    if jobs is None and "joblib" not in sys.modules:
+        return 1
+    if jobs is not None and (isinstance(jobs, bool) or not isinstance(jobs, int | np.integer) or jobs == 0):
+        raise ValueError(f"jobs must be a number of processes, or -1 for one per core, not {jobs!r}")
+    import joblib
+
+    return int(joblib.effective_n_jobs(jobs))
+
+
+def run_pieces(
+    variants: Sequence[Scenarios],
+    pending: Sequence[tuple[int, range]],
+    threads: int,
+    workers: int,
+    progress: Progress,
+) -> Generator[Piece]:
+    """Run the pending (variant, scenarios), and yield their results in pieces, in any order."""
+    # Enough pieces to balance the load and to lose little in a crash, yet too few for their overhead to show.
+    size = max(1, math.ceil(sum(len(span) for _, span in pending) / max(64, 4 * workers)))
+    # The work goes inside the function: joblib scatters large arguments over Dask, and those die with a worker.
+    tasks = (
+        partial(_run_piece, variants[variant][start : min(start + size, span.stop)], variant, start, threads)
+        for variant, span in pending
+        for start in span[::size]
+    )
+    if workers == 1:
+        yield from (task(progress) for task in tasks)
+        return
+    import joblib
+
+    parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)
+    with closing(parallel(joblib.delayed(task)(None) for task in tasks)) as pieces:
+        for piece in pieces:
+            if progress:
+                progress((piece.stop - piece.start) * variants[piece.variant].options["replications"])
+            yield piece
+
+
+def _run_piece(scenarios: Scenarios, variant: int, start: int, threads: int, progress: Progress) -> Piece:
+    from ridgekit import __version__
+
+    results = scenarios.run(threads, progress)
+    return Piece(variant, start, start + len(scenarios), results, __version__, _core.simd_level())
+
+
+def merge(pieces: Sequence[Piece]) -> Columns:
+    """Join the pieces of one variant in the order of their scenarios."""
+    ordered = sorted(pieces, key=lambda piece: piece.start)
+    return {name: np.concatenate([piece.results[name] for piece in ordered]) for name in ordered[0].results}
+
+
+@contextmanager
+def progress_bar(wanted: bool | None, total: int, done: int = 0) -> Iterator[Progress]:
+    """A callback that counts replications, or None. By default only a terminal or a notebook gets a bar."""
+    if not (_someone_watches() if wanted is None else wanted):
+        yield None
+        return
+    from tqdm import tqdm
+
+    # Unasked, the bar appears only once there is something to wait for.
+    delay = 0.0 if wanted else 0.5
+    with tqdm(
+        total=total, initial=done, unit=" replications", unit_scale=True, delay=delay, leave=bool(wanted)
+    ) as bar:
+        yield bar.update
+
+
+def _someone_watches() -> bool:
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())

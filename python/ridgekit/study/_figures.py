@@ -1,0 +1,149 @@
+"""Figures of a study's results."""
+
+from __future__ import annotations
+
+import io
+import math
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ridgekit.study._layout import Block, Results
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MAX_PANELS = 48  # matplotlib needs a tenth of a second for each, and a study can have thousands
+_PANELS_PER_PAGE = 6
+_MARKERS = "osD^vPX<>"
+_DASHES = ("-", "--", ":", "-.")
+
+
+def overview(results: pd.DataFrame) -> Figure:
+    """For each rule, the spread over all scenarios of its EMSE divided by the best rule's."""
+    arranged = Results(results)
+    ratios = {
+        rule: shown
+        for rule, ratio in zip(arranged.rules, arranged.ratio_to_best.T, strict=True)
+        if (shown := ratio[np.isfinite(ratio) & (ratio > 0)]).size
+    }
+    order = sorted(ratios, key=lambda rule: -float(np.median(ratios[rule])))
+    figure = _new_figure(7, 1.2 + 0.25 * len(order))
+    axes = figure.subplots()
+    for position, rule in enumerate(order):
+        least, lower, median, upper, most = np.percentile(ratios[rule], [0, 25, 50, 75, 100])
+        axes.plot([least, most], [position] * 2, color="C0", linewidth=1)
+        axes.plot([lower, upper], [position] * 2, color="C0", linewidth=6, solid_capstyle="butt")
+        axes.plot(median, position, "o", color="black", markerfacecolor="white", markersize=5)
+    axes.set_yticks(range(len(order)), map(_label, order), parse_math=False)
+    axes.set(xscale="log", xlabel="EMSE over the best rule's")
+    axes.set_title(f"Median, quartiles and range over {len(arranged.emse):,} scenarios", fontsize="medium")
+    axes.grid(axis="x", alpha=0.3)
+    return figure
+
+
+def emse_pages(results: pd.DataFrame) -> Iterator[Figure]:
+    """EMSE against ρ with a panel for each n, or the reverse if n has more values; a page for each other setting.
+
+    Only the first `MAX_PANELS` panels are drawn, and the last page then says so.
+    """
+    arranged = Results(results)
+    pages = [(block, page) for block in arranged.blocks for page in _pages(block)]
+    drawn = 0
+    for number, (block, panels) in enumerate(pages, start=1):
+        figure = _draw_page(block, panels, arranged.rules)
+        drawn += len(panels)
+        if drawn >= MAX_PANELS and number < len(pages):
+            figure.supxlabel(
+                f"The first {number} of {len(pages)} pages; the tables have every scenario.", fontsize="small"
+            )
+            yield figure
+            return
+        yield figure
+
+
+def to_pdf(figures: Iterable[Figure]) -> bytes:
+    """The figures as the pages of one PDF, whose bytes do not depend on the date."""
+    buffer = io.BytesIO()
+    pages = list(figures)
+    from matplotlib.backends.backend_pdf import PdfPages
+
+    with PdfPages(buffer, metadata={"CreationDate": None}) as pdf:
+        for page in pages:
+            pdf.savefig(page)
+    return buffer.getvalue()
+
+
+def _against_rho(block: Block) -> bool:
+    return block.has_rho and len(np.unique(block.rho)) >= len(np.unique(block.n))
+
+
+def _pages(block: Block) -> list[list[float]]:
+    """The values, of n or of ρ, that get a panel on each page."""
+    values = np.unique(block.n if _against_rho(block) else block.rho).tolist()
+    return [values[first : first + _PANELS_PER_PAGE] for first in range(0, len(values), _PANELS_PER_PAGE)]
+
+
+def _draw_page(block: Block, panels: list[float], rules: list[str]) -> Figure:
+    columns = len(panels) if len(panels) <= 3 else math.ceil(len(panels) / 2)
+    rows = math.ceil(len(panels) / columns)
+    legend_columns = min(len(rules), 5)
+    figure = _new_figure(8, 1 + 3 * rows + 0.2 * math.ceil(len(rules) / legend_columns))
+    first = None
+    for position, value in enumerate(panels):
+        axes = figure.add_subplot(rows, columns, position + 1, sharey=first)
+        first = first or axes
+        _draw_panel(axes, block, value)
+        if position % columns == 0:
+            axes.set_ylabel("EMSE")
+    legend = figure.legend(
+        axes.lines,
+        map(_label, rules),
+        loc="outside lower center",
+        ncols=legend_columns,
+        frameon=False,
+        fontsize="small",
+    )
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    figure.suptitle(block.description, parse_math=False, fontsize="medium")
+    return figure
+
+
+def _draw_panel(axes: Axes, block: Block, value: float) -> None:
+    if _against_rho(block):
+        chosen, x, x_name, title = block.n == value, block.rho, "ρ", f"n = {value}"
+    elif block.has_rho:
+        chosen, x, x_name, title = block.rho == value, block.n, "n", f"ρ = {value}"
+    else:
+        chosen, x, x_name, title = np.ones(len(block.n), bool), block.n, "n", ""
+    rows = np.flatnonzero(chosen)[np.argsort(x[chosen])]
+    emse = np.where(block.emse[rows] > 0, block.emse[rows], np.nan)
+    for rule, values in enumerate(emse.T):
+        style = {"marker": _MARKERS[rule % len(_MARKERS)], "linestyle": _DASHES[rule // 10 % len(_DASHES)]}
+        axes.plot(x[rows], values, color=f"C{rule % 10}", markersize=4, linewidth=1, **style)
+    if np.isfinite(emse).any():
+        axes.set_yscale("log")
+    if len(rows) <= 6:
+        axes.set_xticks(x[rows], [f"{tick:g}" for tick in x[rows]])
+    axes.set_xlabel(x_name)
+    axes.set_title(title, fontsize="medium")
+    axes.grid(alpha=0.3)
+
+
+def _label(rule: str) -> str:
+    return rule if len(rule) <= 24 else rule[:23] + "…"
+
+
+def _new_figure(width: float, height: float) -> Figure:
+    try:
+        from matplotlib.figure import Figure
+    except ImportError as error:
+        raise ImportError(
+            'the figures need the plot extra: pip install ".[plot]", then run again; all else is written',
+            name=error.name,
+        ) from error
+    return Figure((width, height), layout="constrained")

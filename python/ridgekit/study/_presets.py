@@ -1,0 +1,32 @@
+"""Studies that come with ridgekit."""
+
+from types import MappingProxyType
+
+from ridgekit._rules import rules
+from ridgekit.study._definition import Study
+
+PRESETS = MappingProxyType(
+    {
+        "luqman2025": Study(
+            title="The simulation of Luqman, Bhatti, Aydin and Jamil (2025)",
+            note=(
+                "The grid is ridgekit's own, not the paper's; of that we know only that it has n = 30. "
+                "luqman1 and luqman2 are reconstructed from the paper's prose."
+            ),
+            n=(30, 50, 100, 200),
+            p=(4, 8),
+            rho=(0.8, 0.9, 0.95, 0.99),
+            sigma2=(1, 5, 10),
+            rules=rules.paper,
+            replications=5000,
+            literal=True,
+        )
+    }
+)
+
+
+def preset(name: str) -> Study:
+    """The built-in study of that name. Vary it with `dataclasses.replace`."""
+    if name not in PRESETS:
+        raise ValueError(f"unknown preset {name!r}; choose from {', '.join(PRESETS)}")
+    return PRESETS[name]
