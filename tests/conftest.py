@@ -1,0 +1,31 @@
+"""Settings and fixtures for the whole suite."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def run_python():
+    """Run a script in a new interpreter that can import `reference`; keywords set its environment."""
+
+    def run(script, *arguments, **environment):
+        search = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
+        return subprocess.run(
+            [sys.executable, "-c", textwrap.dedent(script), *map(str, arguments)],
+            env=os.environ | {"PYTHONPATH": search} | environment,
+            capture_output=True,
+            text=True,
+            timeout=120,
+            check=False,
+        )
+
+    return run
