@@ -27,6 +27,11 @@ def is_pandas(value: object, kind: str) -> bool:
     return pandas is not None and isinstance(value, getattr(pandas, kind))
 
 
+def is_sparse(value: object) -> bool:
+    """Whether `value` is a SciPy sparse array or matrix, without importing SciPy to find out."""
+    return type(value).__module__.startswith("scipy.sparse")
+
+
 def index_of(value: Any) -> Any:
     """The row labels of a pandas object, else None."""
     return value.index if is_pandas(value, "Series") or is_pandas(value, "DataFrame") else None
@@ -79,7 +84,7 @@ def _dates(role: str) -> ValueError:
 def _to_array(value: Any, role: str) -> Array:
     if value is None:
         raise ValueError(f"{role} is None; it must hold numbers")
-    if type(value).__module__.startswith("scipy.sparse"):
+    if is_sparse(value):
         raise ValueError(
             f"{role} is a SciPy sparse matrix, and ridgekit works on dense data: pass {role}.toarray(), "
             "or, if that is too large, give dense blocks of rows to ridgekit.Moments().update"

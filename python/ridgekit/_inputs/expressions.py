@@ -174,7 +174,7 @@ class Expression:
             # One NaN would spoil what is learnt, and so every row.
             values = require_finite(as_floats(argument(scope), argument_text), argument_text)
             state = {} if scope.learning else _from_json(scope.states.get(key, {}))
-            result = TRANSFORMS[name](values, **options, _state=state)  # type: ignore[operator]
+            result = TRANSFORMS[name](values, **options, _state=state)
             if scope.learning and key in self.transforms:
                 scope.states[key] = _to_json(state)
             return result

@@ -7,7 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ridgekit._inputs.arrays import READABLE, Array, Matrix, as_numbers, categories_refused, is_pandas
+from ridgekit._inputs.arrays import (
+    READABLE,
+    Array,
+    Matrix,
+    as_numbers,
+    categories_refused,
+    is_pandas,
+    is_sparse,
+)
 from ridgekit._inputs.errors import listing, show
 
 # Asking a frame for one column costs about as much as copying this many of its values.
@@ -46,8 +54,8 @@ class Frame(ABC):
     def matrix(self, names: Sequence[str]) -> Matrix:
         """The named numeric columns: one 2-D array where that is free or cheaper, else a view of each."""
         places = self.places(names)
-        block = self._block(places)
-        return [self._numbers(place) for place in places] if block is None else block
+        bulk = self._bulk(places)
+        return [self._numbers(place) for place in places] if bulk is None else bulk
 
     def numbers(self, name: str) -> Array:
         """One numeric column; nulls become NaN."""
@@ -61,7 +69,8 @@ class Frame(ABC):
         return f"column {show(self.names[place])}"
 
     @abstractmethod
-    def _block(self, places: list[int]) -> Array | None: ...
+    def _bulk(self, places: list[int]) -> Matrix | None:
+        """The columns all at once, if there is a quicker way than one by one."""
 
     @abstractmethod
     def _numbers(self, place: int) -> Array: ...
@@ -87,7 +96,7 @@ class _PandasFrame(Frame):
         small = 0 < self.rows * len(self.names) <= _SMALL and READABLE.issuperset(self._dtypes)
         self._whole = frame.to_numpy(np.result_type(*set(self._dtypes))) if small else None
 
-    def _block(self, places: list[int]) -> Array | None:
+    def _bulk(self, places: list[int]) -> Matrix | None:
         if self._whole is not None:
             return self._whole[:, _selector(places)]  # type: ignore[no-any-return]
         dtypes = {self._dtypes[place] for place in places}
@@ -116,8 +125,15 @@ class _NarwhalsFrame(Frame):
         super().__init__(frame.columns, len(frame))
         self._frame = frame
 
-    def _block(self, places: list[int]) -> None:
-        return None
+    def _bulk(self, places: list[int]) -> Matrix | None:
+        if not self._frame.implementation.is_polars():
+            return None
+        # Wrapping each column in narwhals would take longer than fitting a wide frame.
+        native = self._frame.to_native()
+        columns, dtypes = native.get_columns(), native.dtypes
+        if not all(dtype.is_float() or dtype.is_integer() for dtype in {dtypes[place] for place in places}):
+            return None
+        return [as_numbers(columns[place].to_numpy(), "X") for place in places]
 
     def _numbers(self, place: int) -> Array:
         import narwhals as nw
@@ -143,15 +159,15 @@ class _NarwhalsFrame(Frame):
 
 
 def as_frame(value: Any) -> Frame | None:
-    """`value` as a Frame if its columns have names: a data frame, a named Series, a dict or a record array."""
+    """`value` as a Frame if its columns have names: a data frame, named Series, dict or record array."""
     if isinstance(value, np.ndarray):
         fields = value.dtype.names
         return None if fields is None else as_frame({name: value[name] for name in fields})
     if is_pandas(value, "DataFrame"):
         return _PandasFrame(value)
     if is_pandas(value, "Series"):
-        return None if value.name is None else _PandasFrame(value.to_frame())
-    if isinstance(value, Mapping):
+        return None if not isinstance(value.name, str) else _PandasFrame(value.to_frame())
+    if isinstance(value, Mapping) and not is_sparse(value):  # SciPy's DOK format is a dict
         return _PandasFrame(_from_mapping(value))
     if value is None or isinstance(value, list | tuple | str):
         return None

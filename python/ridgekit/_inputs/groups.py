@@ -29,7 +29,8 @@ def encode_groups(labels: Any) -> tuple[Array, NDArray[np.int64]]:
     import pandas as pd
 
     try:
-        codes, distinct = pd.factorize(as_labels(labels), sort=True)
+        # The hint stops pandas from making a hash table as large as the data.
+        codes, distinct = pd.factorize(as_labels(labels), sort=True, size_hint=1024)
     except TypeError as error:
         raise ValueError(f"group labels must be values that can be sorted: {error}") from error
     if codes.size and codes.min() < 0:

@@ -123,10 +123,9 @@ class Layout:
         if given.formula is not None and (self.formula is None or self.formula.text != given.formula):
             raise ValueError(f"the formula {show(given.formula)} is not the one that this model began with")
         if self.formula is not None:
-            if given.y is not None:
+            if given.y is not None and not (isinstance(given.y, str) and given.y == self._response):
                 raise ValueError("the model's formula names the response, so pass the frame alone")
-            x, response = self._design(given.frame, given.keep, with_response=True)
-            return _finish(given, x, response, self)
+            return _finish(given, *self._design(given.frame, given.keep, with_response=True), self)
         if given.y is None:
             if given.frame is None:
                 raise ValueError("y is needed, since X has no named column to take it from")
@@ -168,7 +167,7 @@ class Layout:
         needed = self._names
         if self.formula is not None:
             needed = tuple(name for each in self.formula.expressions(False) for name in each.columns)
-        return len(self._names) > 1 or set(needed) <= set(map(str, series.index[:1000]))
+        return str(series.name) not in needed and all(name in series.index for name in needed)
 
     def _columns(self, frame: Frame, taken: Sequence[str]) -> Sequence[str]:
         """The frame's columns that hold the predictors: by name, unless the model has no names of its own."""
