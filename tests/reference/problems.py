@@ -50,7 +50,8 @@ def reference_json(name):
 
 def reference_table(name):
     """A CSV file of the reference folder as a DataFrame; skips the test where the folder is absent."""
-    return pd.read_csv(reference_path(name), float_precision="round_trip")
+    # Python's own float parser rounds correctly, which NIST's hardest problems notice.
+    return pd.read_csv(reference_path(name), dtype=object).map(float)
 
 
 def relative_error(actual, expected):
