@@ -6,11 +6,12 @@ from pathlib import Path
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:
-    """Replace the file at `path` with `text`, as UTF-8 and with its line ends as they are.
+    """Replace the file at `path` with `text`, as UTF-8 and with its line ends as they are."""
+    write_bytes(path, text.encode())
 
-    A symbolic link is followed, and an existing file keeps its permissions.
-    """
-    contents = text.encode()
+
+def write_bytes(path: str | os.PathLike[str], contents: bytes) -> None:
+    """Replace the file at `path`. A symbolic link is followed, and an existing file keeps its permissions."""
     if os.path.exists(path) and not os.path.isfile(path):
         # Renaming onto a pipe or a device, such as /dev/stdout, would destroy it.
         Path(path).write_bytes(contents)
