@@ -12,6 +12,8 @@ import numpy as np
 from ridgekit import _core, _runtime
 from ridgekit._choice import KSpec, RuleList, label_rules, to_choice
 from ridgekit._inputs import as_numbers, prepare
+from ridgekit._inputs.arrays import find_not_finite
+from ridgekit._inputs.errors import not_finite, row_name
 from ridgekit._rules import Rule
 from ridgekit._rules import rules as registry
 
@@ -30,7 +32,7 @@ TIE_WIDTH = 1.96  # in paired standard errors
 
 @dataclass(frozen=True)
 class Scenarios:
-    """Scenarios that share all but n, p, ρ and σ². Self-contained and picklable, so that a worker can run it."""
+    """Scenarios that share all but n, p, ρ and σ². Picklable, so that a worker can run them."""
 
     grid: Columns  # n, p, rho and sigma2, an entry per scenario
     rules: dict[str, KSpec]
@@ -231,6 +233,8 @@ def _finite_array(values: ArrayLike, role: str, dimensions: int) -> NDArray[np.f
 def _read_predictors(X: object) -> NDArray[np.float64]:
     data = prepare(X, None, need_y=False)
     matrix = np.ascontiguousarray(np.column_stack(data.x) if isinstance(data.x, list) else data.x, np.float64)
-    if (places := np.argwhere(~np.isfinite(matrix))).size:
-        raise data.explain("X", *places[0].tolist())
+    if place := find_not_finite(matrix):
+        row, column = place
+        name = f"column {data.layout.names[column]!r} of X"
+        raise not_finite(name, matrix[place], row_name(row, data.index), can_drop=False)
     return matrix

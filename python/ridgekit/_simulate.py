@@ -45,7 +45,7 @@ def simulate(
     on the number of threads or workers.
 
     Args:
-        n, p, rho, sigma2: Rows, predictors, their correlation and the errors' variance; each a number or a list.
+        n, p, rho, sigma2: Rows, predictors, their correlation and the errors' variance; numbers or lists.
         rules: A list of values for k, or a mapping from labels to them. By default the paper's fourteen and
             ``auto``. The baselines ``best_constant`` and ``oracle`` exist only here.
         replications: Draws of y per scenario.
@@ -53,7 +53,7 @@ def simulate(
         beta: The true coefficients of Z. ``"top"`` or ``"bottom"`` (the unit eigenvector of the largest or
             smallest eigenvalue), ``"equal"``, ``"random"`` or a vector.
         errors: ``"normal"``, ``"laplace"``, ``"t(dof)"``, ``"skewed(shape)"``,
-            ``"contaminated(share, factor)"``, ``"heteroscedastic"`` or ``"ar1(phi)"``; the brackets are optional.
+            ``"contaminated(share, factor)"``, ``"heteroscedastic"`` or ``"ar1(phi)"``; brackets optional.
         design: ``"equicorrelated"``, ``"mcdonald_galarneau"`` (correlation ρ²), ``"ar1"``, or a covariance
             matrix in place of p and rho.
         X: Your own predictors, an array or a frame, in place of n, p, rho and design.

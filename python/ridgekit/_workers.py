@@ -16,6 +16,8 @@ from ridgekit._scenarios import Columns, Scenarios
 
 Progress = Callable[[int], object] | None
 
+BAR_DELAY = 0.5  # seconds: unasked, the bar appears only once there is something to wait for
+
 
 @dataclass(frozen=True)
 class Piece:
@@ -25,9 +27,7 @@ class Piece:
     start: int
     stop: int
     results: Columns
-    version: (
-        str  # of the ridgekit that computed them, and below its SIMD level; a worker's may differ from ours
-    )
+    version: str  # of the ridgekit that computed them; a worker's may differ from ours, as may its SIMD level
     simd: str
 
 
@@ -50,9 +50,9 @@ def run_pieces(
     progress: Progress,
 ) -> Generator[Piece]:
     """Run the pending (variant, scenarios), and yield their results in pieces, in any order."""
-    # Enough pieces to balance the load and to lose little in a crash, yet too few for their overhead to show.
+    # Enough pieces to balance the load and lose little in a crash, too few for their overhead to show.
     size = max(1, math.ceil(sum(len(span) for _, span in pending) / max(64, 4 * workers)))
-    # The work goes inside the function: joblib scatters large arguments over Dask, and those die with a worker.
+    # The work goes inside the function: joblib scatters large arguments over Dask, to die with a worker.
     tasks = (
         partial(_run_piece, variants[variant][start : min(start + size, span.stop)], variant, start, threads)
         for variant, span in pending
@@ -92,8 +92,7 @@ def progress_bar(wanted: bool | None, total: int, done: int = 0) -> Iterator[Pro
         return
     from tqdm import tqdm
 
-    # Unasked, the bar appears only once there is something to wait for.
-    delay = 0.0 if wanted else 0.5
+    delay = 0.0 if wanted else BAR_DELAY
     with tqdm(
         total=total, initial=done, unit=" replications", unit_scale=True, delay=delay, leave=bool(wanted)
     ) as bar:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sqlite3
 import time
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -24,8 +25,8 @@ BEGIN;
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {VERSION};
 CREATE TABLE study (settings TEXT, rules TEXT);
--- results: little-endian float64, indexed by column, scenario and rule
-CREATE TABLE pieces (variant INTEGER, start INTEGER, stop INTEGER, version TEXT, simd TEXT, columns TEXT, results BLOB);
+-- results: little-endian float64, indexed by column, scenario and rule, in a zlib stream for its checksum
+CREATE TABLE pieces (variant INT, start INT, stop INT, version TEXT, simd TEXT, columns TEXT, results BLOB);
 CREATE TABLE files (name TEXT PRIMARY KEY);
 COMMIT;
 """
@@ -45,7 +46,7 @@ class Checkpoint:
             "SELECT * FROM pieces"
         ):
             types = json.loads(columns)
-            stacked = np.frombuffer(blob, "<f8").reshape(len(types), stop - start, -1)
+            stacked = np.frombuffer(zlib.decompress(blob), "<f8").reshape(len(types), stop - start, -1)
             results = {name: values.astype(types[name]) for name, values in zip(types, stacked, strict=True)}
             pieces.append(Piece(variant, start, stop, results, version, simd))
         return pieces
@@ -53,7 +54,7 @@ class Checkpoint:
     def add(self, piece: Piece) -> None:
         """Keep a finished piece. Quick pieces share a commit, since each waits for the disk."""
         columns = json.dumps({name: values.dtype.name for name, values in piece.results.items()})
-        blob = np.array(list(piece.results.values()), "<f8").tobytes()
+        blob = zlib.compress(np.array(list(piece.results.values()), "<f8").tobytes(), level=0)
         row = (piece.variant, piece.start, piece.stop, piece.version, piece.simd, columns, blob)
         self._database.execute("INSERT INTO pieces VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         if time.monotonic() - self._committed_at > _COMMIT_INTERVAL:
@@ -85,13 +86,13 @@ def open_checkpoint(path: Path, study: Study, rules: dict[str, Any]) -> Iterator
                 yield Checkpoint(database)
             finally:
                 database.commit()
-    except sqlite3.DatabaseError as error:
+    except sqlite3.OperationalError as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
             raise ValueError(
                 f"another run is writing to {path.parent}; wait for it, or choose another folder"
             ) from None
-        if isinstance(error, sqlite3.OperationalError):
-            raise OSError(f"cannot use {path}: {error}") from None
+        raise OSError(f"cannot use {path}: {error}") from None
+    except (sqlite3.DatabaseError, zlib.error) as error:
         raise ValueError(f"{path} is damaged or not a checkpoint ({error}); choose another folder") from None
 
 
@@ -119,8 +120,8 @@ def _check_study(database: sqlite3.Connection, path: Path, study: Study, rules: 
     differing = [key for key, value in study.settings().items() if value != stored[key]]
     # The order of the rules is the order of the stored columns.
     if not differing and list(stored_rules.items()) != list(rules.items()):
-        differing = ["the rules' formulas or order"]
+        differing = ["formulas or order of rules"]
     if differing:
         raise ValueError(
-            f"{path.parent} holds another study, which differs in {', '.join(differing)}; choose another folder"
+            f"{path.parent} holds a study with different {', '.join(differing)}; choose another folder"
         )

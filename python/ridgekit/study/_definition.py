@@ -59,9 +59,9 @@ class Variant(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
-    """A simulation study. The fields are the keys of a study file, and mostly the arguments of `simulate`.
+    """A simulation study. The fields are a study file's keys, and mostly the arguments of `simulate`.
 
-    Here `design`, `beta` and `errors` may be lists too, and every combination is run. Lists are kept as tuples.
+    Here `design`, `beta` and `errors` may be lists too, and every combination is run. Lists become tuples.
 
     Attributes:
         title, note: Printed above the tables.
@@ -116,7 +116,8 @@ class Study:
         for name in getattr(self, axis):
             if name not in known:
                 raise ValueError(
-                    f"unknown {axis} {name!r}; choose from {', '.join(known)}, or define it under {' or '.join(tables)}"
+                    f"unknown {axis} {name!r}; choose from {', '.join(known)}, "
+                    f"or define it under {' or '.join(tables)}"
                 )
 
     def _check_axes_are_used(self) -> None:
@@ -141,7 +142,7 @@ def expand(study: Study) -> dict[Variant, Scenarios]:
     rules = _rules_of(study)
     variants, count = {}, 0
     for variant in map(Variant._make, product(*(settings[axis] for axis in Variant._fields))):
-        axes = dict.fromkeys(("n", "p", "rho")) | {
+        axes: dict[str, Any] = dict.fromkeys(("n", "p", "rho")) | {
             axis: settings[axis] for axis in study._axes_of(variant.design)
         }
         X = study.predictors.get(variant.design)

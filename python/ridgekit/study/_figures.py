@@ -14,9 +14,11 @@ from ridgekit.study._layout import Block, Results
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
+    from numpy.typing import NDArray
 
-MAX_PANELS = 48  # matplotlib needs a tenth of a second for each, and a study can have thousands
+MAX_PANELS = 48  # each takes far longer to draw than to simulate, and a study can have thousands
 _PANELS_PER_PAGE = 6
 _MARKERS = "osD^vPX<>"
 _DASHES = ("-", "--", ":", "-.")
@@ -40,13 +42,14 @@ def overview(results: pd.DataFrame) -> Figure:
         axes.plot(median, position, "o", color="black", markerfacecolor="white", markersize=5)
     axes.set_yticks(range(len(order)), map(_label, order), parse_math=False)
     axes.set(xscale="log", xlabel="EMSE over the best rule's")
+    _plain_ticks(axes.xaxis)
     axes.set_title(f"Median, quartiles and range over {len(arranged.emse):,} scenarios", fontsize="medium")
     axes.grid(axis="x", alpha=0.3)
     return figure
 
 
 def emse_pages(results: pd.DataFrame) -> Iterator[Figure]:
-    """EMSE against ρ with a panel for each n, or the reverse if n has more values; a page for each other setting.
+    """EMSE against ρ with a panel per n, or the reverse if n has more values; a page per other setting.
 
     Only the first `MAX_PANELS` panels are drawn, and the last page then says so.
     """
@@ -92,13 +95,16 @@ def _draw_page(block: Block, panels: list[float], rules: list[str]) -> Figure:
     rows = math.ceil(len(panels) / columns)
     legend_columns = min(len(rules), 5)
     figure = _new_figure(8, 1 + 3 * rows + 0.2 * math.ceil(len(rules) / legend_columns))
-    first = None
-    for position, value in enumerate(panels):
-        axes = figure.add_subplot(rows, columns, position + 1, sharey=first)
-        first = first or axes
+    grid = figure.subplots(rows, columns, sharey=True, squeeze=False)
+    for axes, value in zip(grid.flat, panels, strict=False):
         _draw_panel(axes, block, value)
-        if position % columns == 0:
-            axes.set_ylabel("EMSE")
+    for unused in grid.flat[len(panels) :]:
+        unused.remove()
+    for axes in grid[:, 0]:
+        axes.set_ylabel("EMSE")
+    if np.isfinite(axes.dataLim.intervaly).all():
+        axes.set_yscale("log")
+        _plain_ticks(axes.yaxis)
     legend = figure.legend(
         axes.lines,
         map(_label, rules),
@@ -114,6 +120,7 @@ def _draw_page(block: Block, panels: list[float], rules: list[str]) -> Figure:
 
 
 def _draw_panel(axes: Axes, block: Block, value: float) -> None:
+    x: NDArray[np.number]
     if _against_rho(block):
         chosen, x, x_name, title = block.n == value, block.rho, "ρ", f"n = {value}"
     elif block.has_rho:
@@ -123,15 +130,23 @@ def _draw_panel(axes: Axes, block: Block, value: float) -> None:
     rows = np.flatnonzero(chosen)[np.argsort(x[chosen])]
     emse = np.where(block.emse[rows] > 0, block.emse[rows], np.nan)
     for rule, values in enumerate(emse.T):
-        style = {"marker": _MARKERS[rule % len(_MARKERS)], "linestyle": _DASHES[rule // 10 % len(_DASHES)]}
-        axes.plot(x[rows], values, color=f"C{rule % 10}", markersize=4, linewidth=1, **style)
-    if np.isfinite(emse).any():
-        axes.set_yscale("log")
+        style = _MARKERS[rule % len(_MARKERS)] + _DASHES[rule // 10 % len(_DASHES)]
+        axes.plot(x[rows], values, style, color=f"C{rule % 10}", markersize=4, linewidth=1)
     if len(rows) <= 6:
         axes.set_xticks(x[rows], [f"{tick:g}" for tick in x[rows]])
     axes.set_xlabel(x_name)
     axes.set_title(title, fontsize="medium")
     axes.grid(alpha=0.3)
+
+
+def _plain_ticks(axis: Axis) -> None:
+    """Label a log axis 1, 2, 5, 10. Powers of ten and minor ticks would take most of the drawing time."""
+    from matplotlib.ticker import LogLocator, NullLocator
+
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,), numticks=8))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_locator(NullLocator())
 
 
 def _label(rule: str) -> str:

@@ -8,7 +8,7 @@ from ridgekit.study._definition import Study
 PRESETS = MappingProxyType(
     {
         "luqman2025": Study(
-            title="The simulation of Luqman, Bhatti, Aydin and Jamil (2025)",
+            title="A simulation after Luqman, Bhatti, Aydin and Jamil (2025)",
             note=(
                 "The grid is ridgekit's own, not the paper's; of that we know only that it has n = 30. "
                 "luqman1 and luqman2 are reconstructed from the paper's prose."

@@ -40,7 +40,7 @@ def run(
 
     Args:
         study: From `load`, `preset` or `Study`.
-        output: A folder for the results, tables, figures and record. Scenarios are saved there as they finish,
+        output: A folder for the results, tables, figures and record. Scenarios are saved as they finish,
             and running the same study again resumes from them. No file is ever replaced: a folder that holds
             another study, or someone else's file under one of our names, is refused.
         figures: Whether to draw the folder's figures, which need matplotlib.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from ridgekit.study._definition import Study
 
 _FORMATS = {"text": "table", "markdown": "markdown", "latex": "latex"}
-_MAX_COLUMNS = 8  # what a page or a terminal holds
+_MOST_ACROSS = 32  # with more scenarios than this in a table, they become its rows and the rules its columns
+_SCENARIO_COLUMNS = 8
+_RULE_COLUMNS = 15
 _LATEX_ROWS = 40
 
 _LATEX_PREAMBLE = r"""\documentclass{article}
@@ -29,7 +31,8 @@ _LATEX_PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2cm]{geometry}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
-\setlength{\belowcaptionskip}{1ex}
+% A character that pdflatex has no font for prints as a question mark.
+\makeatletter\def\UTFviii@undefined@err#1{?}\makeatother
 \begin{document}
 """
 # Not a float: LaTeX holds only so many, and a study can have hundreds of tables.
@@ -63,9 +66,10 @@ def format_tables(results: pd.DataFrame, format: str = "text") -> str:
     arranged = Results(results)
     mark = "A star" if format == "text" else "Bold"
     legend = (
-        f"{mark} marks the lowest EMSE of a scenario, and any within {TIE_WIDTH} paired standard errors of it. "
-        "Baselines, which know β, do not compete."
+        f"{mark} marks a scenario's lowest EMSE, and any within {TIE_WIDTH} paired standard errors of it."
     )
+    if (np.isnan(arranged.rank) & ~np.isnan(arranged.emse)).any():
+        legend += " Baselines, which know β, do not compete."
     parts = [part for block in arranged.blocks for part in _emse_tables(block, arranged.rules)]
     formatted = [_format_table(table, format) for table in (*parts, _summary(arranged))]
     return "\n".join([_paragraph(legend, format), *formatted])
@@ -90,19 +94,23 @@ def format_document(results: pd.DataFrame, format: str, study: Study) -> str:
 
 
 def _emse_tables(block: Block, rules: list[str]) -> Iterator[_Table]:
+    """The block's table, in parts narrow enough for a page."""
     import pandas as pd
 
-    index = pd.Index(rules, name="rule")
-    # Break between values of n where whole ones fit.
-    per_n = len(set(block.rho.tolist())) if block.has_rho else 1
-    width = _MAX_COLUMNS // per_n * per_n or _MAX_COLUMNS
-    for first in range(0, len(block.n), width):
+    axes = {"n": block.n.tolist()} | ({"ρ": block.rho.tolist()} if block.has_rho else {})
+    if len(block.n) <= _MOST_ACROSS:
+        headings = [[f"{name} = {value}" for value in values] for name, values in axes.items()]
+        cells = pd.DataFrame(block.emse.T, pd.Index(rules, name="rule"), headings)
+        # Break between values of n where whole ones fit.
+        per_n = len(np.unique(block.rho))
+        bold, width = block.tied.T, _SCENARIO_COLUMNS // per_n * per_n or _SCENARIO_COLUMNS
+    else:
+        cells = pd.DataFrame(block.emse, pd.MultiIndex.from_frame(pd.DataFrame(axes)), rules)
+        bold, width = block.tied, _RULE_COLUMNS
+    for first in range(0, cells.shape[1], width):
         part = slice(first, first + width)
-        columns: pd.Index[Any] = pd.Index([f"n = {n}" for n in block.n[part].tolist()])
-        if block.has_rho:
-            columns = pd.MultiIndex.from_arrays([columns, [f"ρ = {rho}" for rho in block.rho[part].tolist()]])
         caption = f"EMSE for {block.description}" + (" (continued)" if first else "")
-        yield _Table(caption, pd.DataFrame(block.emse[part].T, index, columns), block.tied[part].T)
+        yield _Table(caption, cells.iloc[:, part], bold[:, part])
 
 
 def _summary(results: Results) -> _Table:
@@ -120,9 +128,7 @@ def _summary(results: Results) -> _Table:
             "undefined": results.undefined.sum(axis=0),
         }
     )
-    caption = (
-        f"Summary of {len(rank):,} scenarios: ranks, EMSE over the best rule's, and replications without a k"
-    )
+    caption = f"All {len(rank):,} scenarios: ranks, EMSE over the best rule's, and replications without a k"
     return _Table(caption, summary.rename_axis("rule").sort_values("mean rank", kind="stable"))
 
 
@@ -134,13 +140,14 @@ def _paragraph(text: str, format: str) -> str:
 
 def _format_table(table: _Table, format: str) -> str:
     if format != "latex":
-        return f"{_paragraph(table.caption, format)}\n{tables.render(table.cells, _FORMATS[format], bold=table.bold)}"
+        body = tables.render(table.cells, _FORMATS[format], bold=table.bold)
+        return f"{_paragraph(table.caption, format)}\n{body}"
     # A tabular cannot break across pages.
     pages = []
     for first in range(0, len(table.cells), _LATEX_ROWS):
         rows = slice(first, first + _LATEX_ROWS)
         tabular = tables.render(
-            table.cells[rows], "latex", bold=None if table.bold is None else table.bold[rows]
+            table.cells.iloc[rows], "latex", bold=None if table.bold is None else table.bold[rows]
         )
         pages.append(_LATEX_TABLE % (tables.escape_latex(table.caption), tabular.rstrip()))
     return "\n".join(pages)

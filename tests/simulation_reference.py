@@ -1,0 +1,147 @@
+"""The Monte Carlo experiment in plain NumPy, drawing every error. Nothing here imports ridgekit."""
+
+from types import SimpleNamespace
+
+import numpy as np
+
+from reference import FAMILIES, RULES, decompose
+from reference.rules import AT_HOME_ON_SD
+
+
+def spectrum_of(X, scale="sd"):
+    return decompose(X, np.zeros(len(X)), scale)
+
+
+def true_beta(spectrum, beta):
+    if not isinstance(beta, str):
+        return np.asarray(beta, float)
+    equal = np.full(spectrum.p, spectrum.p**-0.5)
+    return {"top": spectrum.E[:, 0], "bottom": spectrum.E[:, -1], "equal": equal}[beta]
+
+
+def exact_parts(spectrum, beta, sigma2, k):
+    """Squared bias and variance of ridge at a constant k."""
+    lam, alpha = spectrum.lam, spectrum.E.T @ true_beta(spectrum, beta)
+    delta = lam / (lam + k)
+    return ((1 - delta) ** 2 * alpha**2).sum(), sigma2 * (delta**2 / lam).sum()
+
+
+def covariance(design, p, rho):
+    lag = np.abs(np.subtract.outer(np.arange(p), np.arange(p)))
+    if design == "ar1":
+        return rho**lag
+    return np.where(lag == 0, 1, {"equicorrelated": rho, "mcdonald_galarneau": rho**2}[design])
+
+
+def unit_errors(law, random, replications, n):
+    """Errors of mean 0 and variance 1; for heteroscedastic ones, of mean variance 1."""
+    name, _, arguments = law.rstrip(")").partition("(")
+    given = [float(argument) for argument in arguments.split(",") if argument]
+    size = (replications, n)
+    normal = random.standard_normal(size)
+    if name == "laplace":
+        return random.laplace(scale=0.5**0.5, size=size)
+    if name == "t":
+        (dof,) = given or [5]
+        return random.standard_t(dof, size) * (np.sqrt(1 - 2 / dof) if dof > 2 else 1)
+    if name == "skewed":
+        (shape,) = given or [1]
+        return (random.gamma(shape, size=size) - shape) / np.sqrt(shape)
+    if name == "contaminated":
+        share, factor = given or [0.1, 10]
+        return (
+            normal * np.where(random.random(size) < share, factor, 1) / np.sqrt(1 - share + share * factor**2)
+        )
+    if name == "ar1":
+        (phi,) = given or [0.5]
+        return normal @ np.linalg.cholesky(covariance("ar1", n, phi)).T
+    if name == "heteroscedastic":
+        return normal * np.sqrt(2 * np.arange(1, n + 1) / (n + 1))
+    assert name == "normal"
+    return normal
+
+
+class Experiment:
+    """Replications on one X. Arrays have a row for each, in the eigenvectors' coordinates."""
+
+    def __init__(self, X, beta="top", sigma2=1.0, errors="normal", scale="sd", replications=40_000, seed=1):
+        s = self.spectrum = spectrum_of(X, scale)
+        beta = true_beta(s, beta)
+        y = s.Z @ beta + np.sqrt(sigma2) * unit_errors(errors, np.random.default_rng(seed), replications, s.n)
+        y -= y.mean(1, keepdims=True)
+        self.truth = s.E.T @ beta
+        self.projection = y @ s.U
+        self.alpha = self.projection / np.sqrt(s.lam)
+        self.residual = y - self.projection @ s.U.T
+        self.rss = (self.residual**2).sum(1, keepdims=True)
+        self.ks = s.lam.mean() * np.r_[0, np.logspace(-5, 5, 161), 1e30]
+
+    def variables(self, unit):
+        """What a formula sees once the eigenvalues are divided by `unit`."""
+        s = self.spectrum
+        lam = s.lam / unit
+        return SimpleNamespace(
+            lam=lam,
+            alpha=np.abs(self.alpha) * np.sqrt(unit),
+            s2=self.rss / s.dof,
+            n=s.n,
+            p=s.p,
+            dof=s.dof,
+            lam_max=lam[0],
+            lam_min=lam[-1],
+            vif_max=s.vif_max,
+        )
+
+    def k(self, rule, literal=False):
+        s = self.spectrum
+        if rule in RULES:
+            unit = 1 if literal else s.lam.mean() / (s.n0 if rule in AT_HOME_ON_SD else 1)
+            return unit * RULES[rule](self.variables(unit))
+        if rule == "auto":
+            reml = self.criterion("reml")
+            plausible = np.where(reml <= reml.min(1, keepdims=True) + 1, self.ks, 0).max(1, keepdims=True)
+            return np.minimum(plausible, self.k("aicc"))
+        if isinstance(rule, str):
+            return self.ks[self.criterion(rule).argmin(1), None]
+        return np.full_like(self.rss, rule)
+
+    def criterion(self, name):
+        """Its value for each replication and each k of a fine grid."""
+        return np.column_stack([self.criterion_at(name, k) for k in self.ks])
+
+    def criterion_at(self, name, k):
+        s = self.spectrum
+        lost = k / (s.lam + k)
+        edf, rss = (1 - lost).sum(), self.rss[:, 0] + self.projection**2 @ lost**2
+        if name == "aicc":
+            return np.log(rss) + 2 * (edf + 2) / (s.n - edf - 3)
+        if name == "gcv":
+            return rss / (s.n0 - edf) ** 2
+        if name == "reml":
+            return s.n0 * np.log(self.rss[:, 0] + self.projection**2 @ lost) - np.log(lost + 1e-300).sum()
+        if name == "loo":
+            residual = self.residual + (lost * self.projection) @ s.U.T
+            return residual**2 @ (1 - 1 / s.n - s.U**2 @ (1 - lost)) ** -2
+        assert name == "oracle"
+        return (((1 - lost) * self.alpha - self.truth) ** 2).sum(1)
+
+    def miss(self, rule, literal=False):
+        """The estimate less the truth."""
+        lam = self.spectrum.lam
+        if rule in FAMILIES:
+            factors = FAMILIES[rule](self.variables(1 if literal else lam.mean()))
+        else:
+            factors = lam / (lam + self.k(rule, literal))
+        return factors * self.alpha - self.truth
+
+    def loss(self, rule, literal=False):
+        return (self.miss(rule, literal) ** 2).sum(1)
+
+
+def standard_error(sample):
+    return sample.std(ddof=1) / np.sqrt(sample.size)
+
+
+def z_score(estimate, error, sample):
+    """How far an estimate lies from a sample's mean, in their joint standard error."""
+    return (estimate - sample.mean()) / np.hypot(error, standard_error(sample))
