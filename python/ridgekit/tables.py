@@ -107,6 +107,8 @@ def escape_markdown(text: str) -> str:
 
 # For programs: every digit.
 
+_CSV_BLOCK = 1 << 16  # rows
+
 
 def _flatten(frame: pd.DataFrame, index: bool) -> pd.DataFrame:
     """The frame with one text label per column, and its index, if wanted, as the first columns."""
@@ -124,11 +126,28 @@ def _defuse(value: object) -> object:
     return value
 
 
+def _csv_field(value: object) -> str:
+    text = "" if value is None else str(_defuse(value))
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+
+
 def _csv(flat: pd.DataFrame) -> str:
-    for position, dtype in enumerate(flat.dtypes):
-        if dtype.kind == "O":
-            flat.isetitem(position, flat.iloc[:, position].astype(object).map(_defuse).to_numpy())
-    return flat.to_csv(index=False, header=[str(_defuse(name)) for name in flat], lineterminator="\n")
+    # Arrow prints numbers some twenty times faster than pandas, but its own writer quotes all text.
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    def fields(column: pd.Series[Any]) -> pa.Array:
+        if column.dtype.kind in "fiu":
+            return pa.array(column, from_pandas=True).cast(pa.string()).fill_null("")
+        codes, distinct = column.factorize(use_na_sentinel=False)
+        return pa.array(map(_csv_field, _values(distinct)), pa.string()).take(codes)
+
+    lines = [",".join(map(_csv_field, flat.columns))]
+    for start in range(0, len(flat), _CSV_BLOCK):
+        block = flat.iloc[start : start + _CSV_BLOCK]
+        rows = pc.binary_join_element_wise(*(fields(column) for _, column in block.items()), ",")
+        lines += (row or '""' for row in rows.to_pylist())  # readers pass over an empty line
+    return "\n".join([*lines, ""])
 
 
 def _json_value(value: object) -> object:

@@ -1,0 +1,105 @@
+"""Reading tables from CSV, spreadsheet and Parquet files, as people really save them.
+
+The first rows settle the layout: where the header is, and how each column writes its numbers. All rows
+then pass through one cleaner, whole or in chunks. What is left out or reinterpreted is told in a notice,
+and what is ambiguous is refused.
+"""
+
+from __future__ import annotations
+
+import os
+import unicodedata
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import TypedDict, Unpack
+
+from ridgekit._inputs.errors import listing
+from ridgekit.files._table import Table
+
+__all__ = ["ReadOptions", "Table", "find_column", "read_chunks", "read_table"]
+
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_PARQUET_SUFFIXES = (".parquet", ".pq")
+
+
+class ReadOptions(TypedDict, total=False):
+    """What to say about a file when it cannot be told from the file itself."""
+
+    separator: str | None
+    """The character between the fields of a text file."""
+    decimal: str | None
+    """The decimal mark: "." or ","."""
+    encoding: str | None
+    """The encoding of a text file, such as "cp1251"."""
+    header: int | None
+    """The line that holds the column names, counted from 1."""
+    sheet: str | None
+    """The name of a workbook's sheet."""
+
+
+def read_table(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> Table:
+    """Read a whole file into `.frame`, with `.notices` of what was left out or reinterpreted.
+
+    The frame's index counts the rows of data from 1. A column with a cell that is neither a number nor
+    missing stays text, and `.text` says which cell. A file that is ambiguous raises ValueError.
+    """
+    (table,) = _read(Path(path), None, options)
+    return table
+
+
+def read_chunks(
+    path: str | os.PathLike[str], *, chunk_bytes: int = 16 << 20, **options: Unpack[ReadOptions]
+) -> Iterator[Table]:
+    """Read a text or Parquet file in bounded memory, as tables of about `chunk_bytes` each.
+
+    Together the chunks hold the rows and notices of `read_table`, except that a column is text only in
+    the chunks where it has a cell of text. A workbook comes as one chunk.
+    """
+    return _read(Path(path), chunk_bytes, options)
+
+
+def find_column(names: Collection[str], wanted: str) -> str:
+    """The one of `names` that `wanted` means: itself, or else one that differs only in case or spaces."""
+    if wanted in names:
+        return wanted
+    key = _folded(wanted)
+    matches = [name for name in names if _folded(name) == key]
+    if len(matches) > 1:
+        raise ValueError(f"{wanted!r} could mean {' or '.join(map(repr, matches))}; give the exact name")
+    if not matches:
+        raise ValueError(f"there is no column {wanted!r}; the columns are {listing(list(names))}")
+    return matches[0]
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def _read(path: Path, chunk_bytes: int | None, options: ReadOptions) -> Iterator[Table]:
+    import pyarrow as pa
+
+    from ridgekit.files._clean import clean
+
+    if unknown := options.keys() - ReadOptions.__annotations__.keys():
+        raise TypeError(f"unknown option {min(unknown)!r}")
+    if options.get("decimal") not in (None, ".", ","):
+        raise ValueError(f"the decimal mark must be '.' or ',', not {options['decimal']!r}")
+    if (header := options.get("header")) is not None and header < 1:
+        raise ValueError(f"header is a line number, counted from 1, so it cannot be {header}")
+    path.stat()  # for the usual FileNotFoundError, which each reader would word differently
+    try:
+        if path.suffix.lower() in _WORKBOOK_SUFFIXES:
+            from ridgekit.files._workbook import open_workbook
+
+            layout, chunks = open_workbook(path, options)
+        elif path.suffix.lower() in _PARQUET_SUFFIXES:
+            from ridgekit.files._parquet import open_parquet
+
+            layout, chunks = open_parquet(path, chunk_bytes)
+        else:
+            from ridgekit.files._delimited import open_delimited
+
+            layout, chunks = open_delimited(path, chunk_bytes, options)
+        yield from clean(layout, chunks)
+    except (ValueError, pa.ArrowException) as error:
+        raise ValueError(f"{path}: {error}") from None
