@@ -1,0 +1,66 @@
+"""The `ridgekit` command.
+
+Results go to stdout and notices to stderr. A failure prints one line and nothing else.
+"""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ridgekit.cli._output import Output
+from ridgekit.cli._parser import build_parser
+from ridgekit.tables import printable
+
+__all__ = ["main"]
+
+# The shell's convention is 128 plus the number of the signal.
+_BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command line, by default this process's, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # What is redirected to a file must not depend on the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        parser = build_parser()
+        options = parser.parse_args(arguments)
+        if options.command is None:
+            parser.print_help()
+            return 0
+        output = Output(options)
+        # Each command imports what it needs, so that --help imports none of it.
+        command = getattr(import_module(f"ridgekit.cli.{options.module}"), options.command)
+        command(options, output)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Otherwise Python complains when it flushes stdout again on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    except (ValueError, OSError, ImportError, MemoryError) as error:
+        _tell(f"error: {_describe(error)}")
+        return _BAD_INPUT
+    for notice in output.notices:
+        _tell(notice)
+    return 0
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return "there is not enough memory"
+    # A formula's error draws a caret under the place, which means nothing on one line.
+    return re.sub(r"\n *\^+ *(?=\n|$)", "", str(error))
+
+
+def _tell(message: str) -> None:
+    """Print one line, with the library's keywords spelt as options and its rows counted as in the file."""
+    message = re.sub(r'\b(missing|scale|method|k)="(\w+)"', r"--\1 \2", message)
+    message = re.sub(r"(row \d+) \(position \d+\)", r"\1", message)
+    print(f"ridgekit: {printable(message)}", file=sys.stderr)

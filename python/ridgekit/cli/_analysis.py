@@ -1,0 +1,86 @@
+"""ridgekit compare, diagnose, validate and report."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections import defaultdict
+from pathlib import Path
+
+import ridgekit as rk
+from ridgekit.cli._data import choose_columns, find_columns, keywords, open_data, read_problem
+from ridgekit.cli._output import Output
+from ridgekit.cli._values import read_rules
+from ridgekit.files import find_column
+from ridgekit.tables import render
+
+_SHARED = ("scale", "intercept", "literal", "missing", "threads")
+
+
+def compare(options: Namespace, output: Output) -> None:
+    """Print a row per rule. A terminal gets the coefficients as a second table, so that both fit."""
+    rules = read_rules(options.rules)
+    X, y, weights = read_problem(options, output)
+    given = keywords(options, *_SHARED, "standardized", "level")
+    comparison = rk.compare(X, y, rules, weights=weights, **given)
+
+    by_reason = defaultdict(list)
+    for label, reason in comparison.attrs["undefined"].items():
+        by_reason[reason].append(label)
+    output.notices += [f"undefined: {', '.join(labels)}: {reason}" for reason, labels in by_reason.items()]
+    output.dropped(comparison.attrs["dropped"])
+    inferred = [
+        name for name in comparison.index if name in rk.rules and rk.rules[name].provenance == "reconstructed"
+    ]
+    if inferred:
+        output.notices.append(f"reconstructed from prose, so perhaps not as published: {', '.join(inferred)}")
+    if output.format != "table":
+        output.table(comparison)
+        return
+    split = list(comparison.columns).index("intercept")
+    coefficients = comparison.iloc[:, split:].rename(columns=lambda name: name.removeprefix("coef_"))
+    output.text(
+        f"{render(comparison.iloc[:, :split], 'table')}\nCoefficients\n{render(coefficients, 'table')}"
+    )
+
+
+def diagnose(options: Namespace, output: Output) -> None:
+    """Print the verdict and every diagnostic, or in the other formats a row per column."""
+    X, y, weights = read_problem(options, output, need_y=False)
+    diagnosis = rk.diagnose(X, y, weights=weights, **keywords(options, "missing", "threads"))
+    output.dropped(diagnosis.dropped)
+    if output.format == "table":
+        output.text(f"{diagnosis}\n")
+        return
+    overall = {
+        "condition_number": diagnosis.condition_number,
+        "farrar_glauber": diagnosis.farrar_glauber.statistic,
+    }
+    output.table(diagnosis.to_frame().assign(**overall))
+    output.notices += diagnosis.verdict.splitlines()
+
+
+def validate(options: Namespace, output: Output) -> None:
+    """Print a row per group and rule."""
+    rules = read_rules(options.rules)
+    (table,) = open_data(options, output)
+    groups = find_columns(table, options.by)
+    cohorts = None if options.cohorts is None else find_column(table.frame.columns, options.cohorts)
+    columns = choose_columns(table, options, output, [*groups, cohorts] if cohorts else groups)
+    given = keywords(options, *_SHARED, "train_size", "train_cohort", "repeats", "seed")
+    results = rk.validate(*columns.arguments(table), rules, groups=groups or None, cohorts=cohorts, **given)
+    output.dropped(results.attrs["dropped"])
+    if output.format == "table" and (results["status"] == "ok").all():
+        results = results.drop(columns=["undefined", "status"])
+    output.table(results, index=False)
+
+
+def report(options: Namespace, output: Output) -> None:
+    """Write the page."""
+    from ridgekit.report import render as render_page
+
+    rules = read_rules(options.rules)
+    X, y, weights = read_problem(options, output)
+    title = options.title or f"Ridge regression on {Path(options.data).name}"
+    given = keywords(options, *_SHARED, "k", "level")
+    output.text(render_page(X, y, rules=rules, title=title, weights=weights, **given))
+    output.notices.append(f"wrote {options.output}")

@@ -1,0 +1,141 @@
+"""Opening DATA, and choosing its columns as the options say."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from argparse import Namespace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, cast
+
+from ridgekit import datasets, files
+from ridgekit._inputs.errors import listing
+from ridgekit.cli._output import Output
+from ridgekit.cli._values import split_list
+from ridgekit.files._table import row_numbers
+
+if TYPE_CHECKING:
+    from ridgekit.files import Table
+
+
+def open_data(options: Namespace, output: Output, *, chunks: bool = False) -> Iterator[Table]:
+    """DATA as one table, or in chunks. A file goes before a data set of the same name."""
+    name = options.data
+    if dataset_named(name):
+        frame = datasets.load(name).frame
+        yield files.Table(frame.set_axis(row_numbers(len(frame))))
+        return
+    if not os.path.exists(name):
+        raise ValueError(f"{name} is neither a file nor a data set ({', '.join(datasets.names())})")
+    reading = cast(files.ReadOptions, {key: vars(options)[key] for key in files.ReadOptions.__annotations__})
+    for table in files.read_chunks(name, **reading) if chunks else [files.read_table(name, **reading)]:
+        output.notices += table.notices
+        yield table
+
+
+def dataset_named(name: str) -> bool:
+    """Whether DATA means a built-in data set."""
+    return name in datasets.names() and not os.path.isfile(name)
+
+
+def find_columns(table: Table, words: Iterable[str] | None) -> list[str]:
+    """The columns that a list names. A name with a comma in it is taken whole."""
+    names = dict.fromkeys(table.frame.columns)
+    wanted = (item for word in words or () for item in ([word] if word in names else split_list([word])))
+    return [files.find_column(names, item) for item in wanted]
+
+
+def require_numbers(table: Table, names: Iterable[str], advice: str = "") -> None:
+    """Refuse a column that holds text. `advice` is for one that seems meant to, and may use {name}."""
+    for name in names:
+        if name in table.spoilt:
+            raise ValueError(f"column {name!r} has {table.text[name]}, which is not a number")
+        if name in table.text:
+            quoted = shlex.quote(name)
+            raise ValueError(
+                f"column {name!r} holds text, such as {table.text[name]}{advice.format(name=quoted)}"
+            )
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What each column is for."""
+
+    response: str | None
+    predictors: list[str]  # under a formula, all that it may use
+    weights: str | None
+    labels: list[str]
+    formula: str | None
+
+    def arguments(self, table: Table) -> tuple[Any, Any]:
+        """The X and y for the library, in which the weights and labels are columns."""
+        special = [name for name in (self.response, self.weights) if name is not None]
+        require_numbers(table, special)
+        frame = table.frame[[*self.predictors, *special, *self.labels]]
+        if self.formula is not None:
+            return self.formula, frame
+        advice = "; leave it out with --drop {name}, choose columns with -x, or use it as C(...) in --formula"
+        require_numbers(table, self.predictors, advice)
+        return frame, self.response
+
+
+def choose_columns(
+    table: Table, options: Namespace, output: Output, labels: Sequence[str] = (), *, need_y: bool = True
+) -> Columns:
+    """Apply -y, -x, --drop, --weights and --formula. `labels` are the columns of groups or cohorts."""
+    names = list(table.frame.columns)
+    formula, wanted, weights = (vars(options).get(key) for key in ("formula", "response", "weights"))
+    if formula is not None and (wanted or options.predictors):
+        raise ValueError("--formula names the response and the predictors, so leave out -y and -x")
+    if formula is None and wanted is None:
+        if dataset_named(options.data):
+            wanted = datasets.load(options.data).response
+        elif need_y:
+            raise ValueError(f"name the response with -y; the columns are {listing(names)}")
+    response, weights = (
+        None if name is None else files.find_column(names, name) for name in (wanted, weights)
+    )
+    taken = [name for name in (response, weights, *labels) if name is not None]
+    chosen, dropped = find_columns(table, options.predictors), set(find_columns(table, options.drop))
+
+    seen = set()
+    for name in [*taken, *chosen]:
+        if name in seen:
+            raise ValueError(f"column {name!r} is named twice, and can serve only one purpose")
+        seen.add(name)
+    predictors = [name for name in chosen or names if name not in taken and name not in dropped]
+    used = predictors if formula is None else _formula_columns(table, formula, predictors, output)
+    for name in table.unnamed.intersection(used).difference(chosen):
+        if name not in table.text and name not in (formula or ""):
+            raise ValueError(
+                f"a column has no name, and may hold row numbers; leave it out with --drop {name}, or name it"
+            )
+    return Columns(response, predictors, weights, list(labels), formula)
+
+
+def _formula_columns(table: Table, text: str, available: list[str], output: Output) -> list[str]:
+    """The columns that a formula reads. Text in one is told of, unless C(...) asks for categories."""
+    from ridgekit._inputs.formula import Formula
+
+    used = []
+    for expression in Formula.parse(text, available).expressions():
+        used += expression.columns
+        if not expression.is_category:
+            require_numbers(table, table.spoilt.intersection(expression.columns))
+            notice = f"column {expression.text!r} holds text, and is used as categories"
+            if expression.text in table.text and notice not in output.notices:
+                output.notices.append(notice)
+    return used
+
+
+def read_problem(options: Namespace, output: Output, *, need_y: bool = True) -> tuple[Any, Any, str | None]:
+    """The X, y and weights of a command that takes the whole table and no labels."""
+    (table,) = open_data(options, output)
+    columns = choose_columns(table, options, output, need_y=need_y)
+    return *columns.arguments(table), columns.weights
+
+
+def keywords(options: Namespace, *names: str) -> dict[str, Any]:
+    """The options that pass to the library under their own names, without those left unset."""
+    return {name: value for name in names if (value := getattr(options, name)) is not None}

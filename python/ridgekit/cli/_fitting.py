@@ -1,0 +1,143 @@
+"""ridgekit fit, and ridgekit predict."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator
+from itertools import chain, islice
+
+import numpy as np
+import pandas as pd
+
+import ridgekit as rk
+from ridgekit._choice import to_choice
+from ridgekit.cli._data import Columns, choose_columns, find_columns, keywords, open_data, require_numbers
+from ridgekit.cli._output import Output
+from ridgekit.files import Table, find_column
+
+# A stream keeps p² numbers, which beyond this is no saving on most tables, and is slower.
+_WIDEST_STREAM = 1000
+_MODEL = ("scale", "intercept", "literal")
+
+
+def fit(options: Namespace, output: Output) -> None:
+    """Fit once and print the summary, or fit by group or window and print a row for each."""
+    _check_combination(options)
+    to_choice(options.k, options.literal)  # a misspelt rule should not wait for a large file
+    if options.by is not None or options.window is not None:
+        _fit_many(options, output)
+        return
+    model = _fit_once(options, output)
+    summary = model.summary(options.level, options.method)
+    if options.save is not None:
+        model.save(options.save)
+    output.dropped(model.dropped)
+    if output.format == "table":
+        output.text(f"{summary}\n")
+    else:
+        output.table(summary.table.assign(k=np.repeat(model.k, len(summary.table) // np.size(model.k))))
+
+
+def _check_combination(options: Namespace) -> None:
+    given = [f"--{name}" for name in ("by", "window", "save") if getattr(options, name) is not None]
+    if len(given) > 1:
+        raise ValueError(f"{given[0]} and {given[1]} cannot be used together")
+    if options.window is None and (options.forgetting is not None or options.min_rows is not None):
+        raise ValueError("--forgetting and --min-rows need --window")
+    if options.folds is not None and options.k != "cv":
+        raise ValueError("--folds needs --k cv")
+
+
+def _fit_once(options: Namespace, output: Output) -> rk.Fit:
+    # These criteria go back to the rows, and a formula learns its categories and centres from all of them.
+    can_stream = options.k not in ("loo", "cv") and options.formula is None
+    tables = open_data(options, output, chunks=can_stream)
+    first = list(islice(tables, 2))
+    columns = choose_columns(first[0], options, output)
+    if len(first) == 1:
+        X, y = columns.arguments(first[0])
+    elif len(columns.predictors) > _WIDEST_STREAM:
+        X, y = pd.concat(columns.arguments(table)[0] for table in chain(first, tables)), columns.response
+    else:
+        return _accumulate(chain(first, tables), columns, options.missing).fit(
+            options.k, **keywords(options, *_MODEL)
+        )
+    given = keywords(options, *_MODEL, "missing", "threads")
+    return rk.fit(X, y, options.k, weights=columns.weights, cv=options.folds, **given)
+
+
+def _accumulate(tables: Iterator[Table], columns: Columns, missing: str) -> rk.Moments:
+    moments = rk.Moments()
+    for table in tables:
+        moments.update(*columns.arguments(table), weights=columns.weights, missing=missing)
+    return moments
+
+
+def _fit_many(options: Namespace, output: Output) -> None:
+    (table,) = open_data(options, output)
+    by = [] if options.by is None else [find_column(table.frame.columns, options.by)]
+    columns = choose_columns(table, options, output, by)
+    X, y = columns.arguments(table)
+    given = {"weights": columns.weights, **keywords(options, "k", *_MODEL, "missing", "threads")}
+    if by:
+        fits = rk.fit_groups(X, y, by[0], **given)
+        frame = fits.to_frame().rename_axis(by[0])
+    else:
+        window = None if options.window == "expanding" else options.window
+        fits = rk.fit_rolling(X, y, window, **given, **keywords(options, "forgetting", "min_rows"))
+        frame = fits.to_frame().set_axis(table.frame.index)
+    failed = frame["status"] != "ok"
+    if failed.all():
+        raise ValueError(f"no {'group' if by else 'window'} could be fitted: {frame['status'].iloc[-1]}")
+    if by and failed.any():
+        output.notices.append(f"{failed.sum()} of {len(frame)} groups could not be fitted; see their status")
+    output.dropped(fits.dropped)
+    output.table(frame)
+
+
+def predict(options: Namespace, output: Output) -> None:
+    """Print a prediction for each row."""
+    interval = options.interval or options.level is not None
+    if options.weights is not None and not interval:
+        raise ValueError("--weights matter only to intervals, so add --interval")
+    model = rk.load(options.model)
+    (table,) = open_data(options, output)
+    X = _new_rows(model, table)
+
+    results = {"prediction": model.predict(X)}
+    if interval:
+        weights = None
+        if options.weights is not None:
+            name = find_column(table.frame.columns, options.weights)
+            require_numbers(table, [name])
+            weights = table.frame[name]
+        bounds = model.predict_interval(X, weights=weights, **keywords(options, "level"))
+        results["lower"], results["upper"] = np.moveaxis(bounds, -1, 0)
+    if not isinstance(model.response, str):
+        results = {
+            f"{label}_{response}": values[:, target]
+            for target, response in enumerate(model.response)
+            for label, values in results.items()
+        }
+    kept = table.frame[find_columns(table, options.keep)]
+    output.table(pd.concat([kept, pd.DataFrame(results, index=kept.index)], axis="columns"), index=False)
+
+
+def _new_rows(model: rk.Fit, table: Table) -> pd.DataFrame:
+    """The columns that the model reads, under the model's spelling of their names."""
+    layout, present = model._layout, dict.fromkeys(table.frame.columns)
+    if not layout.by_name:
+        return table.frame
+    if layout.formula is None:
+        needed = layout.names
+    else:
+        needed = list(
+            dict.fromkeys(name for each in layout.formula.expressions(False) for name in each.columns)
+        )
+    found = [find_column(present, name) for name in needed]
+    if len(set(found)) < len(found):
+        twice = next(name for name in found if found.count(name) > 1)
+        raise ValueError(f"column {twice!r} could be more than one of the model's; use their exact names")
+    if layout.formula is None:
+        require_numbers(table, found)
+    return table.frame[found].set_axis(needed, axis="columns")

@@ -1,0 +1,57 @@
+"""Where a command's results and notices go."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ridgekit._atomic import write_text
+from ridgekit.cli._parser import FORMATS
+from ridgekit.tables import render
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Output:
+    """Refuses, before any work is done, a destination that would overwrite an input or cannot be made."""
+
+    def __init__(self, options: Namespace) -> None:
+        given = vars(options)
+        self.path: str | None = given.get("output")
+        self.notices: list[str] = []
+        by_suffix = {suffix: format for format, suffix in FORMATS.items()}
+        self.format: str = given.get("format") or by_suffix.get(Path(self.path or "").suffix.lower(), "table")
+
+        inputs = [path for key in ("data", "model") if (path := given.get(key)) and os.path.isfile(path)]
+        outputs = [path for key in ("output", "save") if (path := given.get(key)) is not None]
+        if len(set(map(os.path.realpath, outputs))) < len(outputs):
+            raise ValueError("--save and -o name the same file")
+        for path in outputs:
+            if os.path.exists(path) and any(os.path.samefile(path, source) for source in inputs):
+                raise ValueError(f"{path} is an input of this command, and will not be overwritten")
+            if Path(path).is_dir():
+                raise ValueError(f"{path!r} is a folder; name a file")
+            if not Path(path).parent.is_dir():
+                raise ValueError(f"cannot write {path}: there is no folder {Path(path).parent}")
+            if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
+                raise ValueError(f"cannot write {path}: results are text, so name a file such as results.csv")
+
+    def text(self, text: str) -> None:
+        """Print the result, or write it to the file that -o names."""
+        if self.path is None:
+            sys.stdout.write(text)
+        else:
+            write_text(self.path, text)
+
+    def table(self, frame: pd.DataFrame, *, index: bool = True) -> None:
+        """The same for a table, in the chosen format."""
+        self.text(render(frame, self.format, index=index))
+
+    def dropped(self, rows: int) -> None:
+        """Tell how many rows went for their missing values, if any did."""
+        if rows:
+            self.notices.append(f"dropped {rows} {'row' if rows == 1 else 'rows'} with missing values")

@@ -1,0 +1,44 @@
+from pathlib import Path
+
+from numpy.testing import assert_allclose
+
+import ridgekit as rk
+
+
+def test_grid(run):
+    words = "--n 20,30 --p 3 --rho -0.1 0.9 --sigma2 2 --errors t(5) --beta bottom --seed 4 --replications 50"
+    table = run(f"simulate {words} --rules hkb 0.5 mine=p*s2 --format csv").csv()
+    rules = {"hkb": "hkb", "0.5": 0.5, "mine": "p*s2"}
+    expected = rk.simulate(
+        [20, 30], 3, [-0.1, 0.9], 2, rules, errors="t(5)", beta="bottom", seed=4, replications=50
+    )
+    assert table["rule"].tolist() == expected["rule"].tolist()
+    assert_allclose(table["emse"], expected["emse"], rtol=1e-12)
+
+
+def test_own_predictors_and_beta(run):
+    table = run("simulate --data hald --beta 1,0,-1,0.5 --rules hk --replications 50 --format csv").csv()
+    expected = rk.simulate(X=rk.datasets.load("hald").X, beta=[1, 0, -1, 0.5], rules=["hk"], replications=50)
+    assert_allclose(table["emse"], expected["emse"], rtol=1e-12)
+
+
+def test_preset_says_whose_grid_it_is(run):
+    printed = run("simulate --preset luqman2025 --replications 20 --format csv")
+    assert len(printed.csv()) == 96 * 14
+    assert "not the paper's" in printed.err
+
+
+def test_study_file_and_folder(run):
+    Path("study.toml").write_text(
+        'version = 1\nn = 20\np = 3\nrho = 0.9\nrules = ["ols", "hkb"]\nreplications = 50\n'
+    )
+    assert "hkb" in run("simulate study.toml -o results/ --no-figures").out
+    assert Path("results/results.csv").read_text() == run("simulate study.toml --format csv").out
+
+
+def test_rules(run):
+    assert run("rules --format csv").csv("name")["formula"].to_dict() == {
+        name: rule.formula for name, rule in rk.rules.items()
+    }
+    assert "reconstructed" in run("rules").out
+    assert "Hoerl" in run("rules hkb").out
