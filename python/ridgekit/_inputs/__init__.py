@@ -3,6 +3,15 @@
 from ridgekit._inputs.arrays import Matrix, as_numbers
 from ridgekit._inputs.errors import NoRowsError
 from ridgekit._inputs.groups import encode_groups
-from ridgekit._inputs.layout import Data, Layout, prepare
+from ridgekit._inputs.layout import Data, Layout, example_rows, prepare
 
-__all__ = ["Data", "Layout", "Matrix", "NoRowsError", "as_numbers", "encode_groups", "prepare"]
+__all__ = [
+    "Data",
+    "Layout",
+    "Matrix",
+    "NoRowsError",
+    "as_numbers",
+    "encode_groups",
+    "example_rows",
+    "prepare",
+]

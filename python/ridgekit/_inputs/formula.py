@@ -136,6 +136,29 @@ class Formula:
         With `keep`, only its rows are used, and those where a value is missing are cleared from it.
         Without, a missing value is an error.
         """
+        rows, values = self._evaluate(frame, keep, learning, with_response)
+
+        def spread(part: Array) -> Array:
+            if rows.size == frame.rows:
+                return part
+            full = np.full((frame.rows, *part.shape[1:]), np.nan)
+            full[rows] = part
+            return full
+
+        column_names, x = self._predictors(values, rows.size)
+        y = spread(self._response(values)) if with_response and self.responses else None
+        return Design(column_names, spread(x), y)
+
+    def examples(self, frame: Frame, keep: NDArray[np.bool_] | None) -> Array:
+        """The positions of a few usable rows that between them show every level of every category."""
+        rows, values = self._evaluate(frame, keep, learning=True, with_response=True)
+        firsts = [np.unique(values[text].codes, return_index=True)[1] for text in self.levels]
+        return rows[np.unique(np.concatenate([[0], *firsts]))]  # type: ignore[no-any-return]
+
+    def _evaluate(
+        self, frame: Frame, keep: NDArray[np.bool_] | None, learning: bool, with_response: bool
+    ) -> tuple[Array, dict[str, Any]]:
+        """The usable rows, and each factor's value on them."""
         expressions = self.expressions(with_response)
         names = list(dict.fromkeys(name for expression in expressions for name in expression.columns))
         frame.places(names)
@@ -154,12 +177,14 @@ class Formula:
             rows = np.arange(frame.rows) if keep is None else np.flatnonzero(keep)
             if rows.size == 0:
                 raise NoRowsError("every row has a missing value" if frame.rows else "the data has no rows")
-            whole = rows.size == frame.rows
-            kept = columns if whole else {name: column[rows] for name, column in columns.items()}
+            kept = (
+                {name: column[rows] for name, column in columns.items()}
+                if rows.size < frame.rows
+                else columns
+            )
             scope = Scope(kept, self.states, learning)
             try:
-                values = {each.text: self._value(each, scope, rows, frame.index) for each in expressions}
-                break
+                return rows, {each.text: self._value(each, scope, rows, frame.index) for each in expressions}
             except NotFiniteError as error:
                 undefined = np.isnan(error.values).any(axis=1)
                 if keep is None or not undefined.any():
@@ -169,17 +194,6 @@ class Formula:
                     raise not_finite(error.text, value, row, can_drop=with_response) from None
                 # Start again, so that nothing is learnt from a row that is left out.
                 keep[rows[undefined]] = False
-
-        def spread(part: Array) -> Array:
-            if whole:
-                return part
-            full = np.full((frame.rows, *part.shape[1:]), np.nan)
-            full[rows] = part
-            return full
-
-        column_names, x = self._predictors(values, rows.size)
-        y = spread(self._response(values)) if with_response and self.responses else None
-        return Design(column_names, spread(x), y)
 
     def _value(self, expression: Expression, scope: Scope, rows: Array, index: Any) -> Any:
         text = expression.text

@@ -239,15 +239,27 @@ def prepare(
     return _finish(given, given.frame.matrix(names), response, Layout(names, response_names, by_name=True))
 
 
-def _prepare_formula(given: Arguments, need_y: bool) -> Data:
+def example_rows(formula: str, frame: Any, weights: Any, missing: str) -> Array:
+    """The positions of a few rows from which `prepare` would learn the same categories as from them all."""
+    given = Arguments(formula, frame, weights, None, missing)
+    parsed, columns = _parse(given)
+    return parsed.examples(columns, given.keep)
+
+
+def _parse(given: Arguments) -> tuple["Formula", Frame]:
     from ridgekit._inputs.formula import Formula
 
     assert given.formula is not None
     assert given.frame is not None
-    formula = Formula.parse(given.formula, [name for name in given.frame.names if name not in given.taken])
+    available = [name for name in given.frame.names if name not in given.taken]
+    return Formula.parse(given.formula, available), given.frame
+
+
+def _prepare_formula(given: Arguments, need_y: bool) -> Data:
+    formula, frame = _parse(given)
     if need_y and not formula.responses:
         raise ValueError(f'the formula {show(formula.text)} has no response; write it as "y ~ a + b"')
-    names, x, y = formula.design(given.frame, given.keep, learning=True, with_response=True)
+    names, x, y = formula.design(frame, given.keep, learning=True, with_response=True)
     if not names:
         raise ValueError(f"the formula {show(formula.text)} gives no columns: its categories have one level")
     responses = tuple(factor.text for factor in formula.responses) or ("y",)
