@@ -105,6 +105,15 @@ def test_columns_may_share_a_functions_name_or_have_dots():
     assert_allclose(prepare("y ~ C(C) + log10(Sepal.Length)", frame).x, [[0, 0, 0], [1, 0, 1], [0, 1, 2]])
 
 
+def test_a_name_that_python_respells():
+    assert_allclose(prepare("y ~ log10(\u00b5g)", {"y": [1, 2], "\u00b5g": [10, 100]}).x, [[1], [2]])
+
+
+@pytest.mark.parametrize("response", ["log(b)", "scale(b)", "center(log(`b`))", "Q('b')"])
+def test_the_dot_leaves_out_the_response(response, frame):
+    assert prepare(f"{response} ~ .", frame[["a", "b"]]).layout.names == ["a"]
+
+
 def test_integer_arithmetic_does_not_wrap():
     frame = pd.DataFrame({"y": [1, 2], "a": np.array([100, 120], "i1")})
     assert_array_equal(prepare("y ~ I(a**2) + a:I(a + a)", frame).x, [[10_000, 20_000], [14_400, 28_800]])
@@ -162,6 +171,9 @@ def test_nothing_is_learnt_from_dropped_rows(frame):
         ("y ~ scale(log(b - 1.5))", r"log\(b - 1.5\) has a missing value \(NaN\) in row"),
         ("y ~ log(year - 2020)", r"infinite value \(-inf\) in row 0"),
         ("y ~ slip", "column 'slip' holds numbers as text, along with 'n/a'"),
+        ("y ~ label", "column 'label' holds different text in every row"),
+        ("y ~ C(a):C(b):C(label)", "would make 27,000 columns"),
+        ("{print('ran').upper(y)} ~ a", "is not allowed"),
         ("y ~ day", "column 'day' holds dates"),
         ("y ~ log(site)", "site holds text"),
         ("site ~ a", "the response 'site' must be one column of numbers"),
@@ -190,6 +202,7 @@ def test_bad_formulas_are_explained(formula, message, frame):
     frame["holed"] = frame["a"].mask(frame.index == 7)
     frame["slip"] = frame["a"].astype(str).mask(frame.index == 7, "n/a")
     frame["day"] = pd.Timestamp("2020-01-01")
+    frame["label"] = [f"field {row}" for row in frame.index]
     with pytest.raises(ValueError, match=message):
         prepare(formula, frame)
 

@@ -4,6 +4,8 @@ formulaic parses the terms, and codes categories and interactions. It is given e
 so it runs no text as Python.
 """
 
+import math
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -13,6 +15,7 @@ import numpy as np
 import pandas as pd
 from formulaic.errors import FormulaicError
 from formulaic.parser import types as syntax
+from formulaic.parser.algos.tokenize import tokenize
 from formulaic.transforms import C
 from numpy.typing import NDArray
 
@@ -30,7 +33,10 @@ from ridgekit._inputs.frames import Frame
 
 MAX_INTERACTION = 8
 """The most factors in one term: the work of coding a term doubles with each."""
+MAX_CODED_CELLS = 500_000_000
+"""The most cells (4 GB) that the indicator columns of one term may fill."""
 
+_ROWS_TO_TELL_LABELS = 10
 _PLAIN = str | bool | int | float
 _NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
 
@@ -74,6 +80,8 @@ class Formula:
     def parse(text: str, available: Sequence[str]) -> "Formula":
         """Read a formula in which "." stands for the `available` columns other than the response."""
         try:
+            used = _response_columns(text)
+            available = [name for name in available if name not in used]
             parsed: Any = formulaic.Formula(text, _context={"__formulaic_variables_available__": available})
         except (FormulaicError, SyntaxError, NameError, KeyError, RecursionError) as error:
             reason = str(error).partition("\n")[0]
@@ -161,7 +169,6 @@ class Formula:
         """The usable rows, and each factor's value on them."""
         expressions = self.expressions(with_response)
         names = list(dict.fromkeys(name for expression in expressions for name in expression.columns))
-        frame.places(names)
         columns = {name: _read_column(frame, name) for name in names}
         for name, column in columns.items():
             absent = pd.isna(column)
@@ -171,7 +178,7 @@ class Formula:
                 row = row_name(int(absent.argmax()), frame.index)
                 raise not_finite(f"column {show(name)}", np.nan, row, can_drop=with_response)
         if learning:
-            _refuse_numbers_as_text(frame, columns, expressions)
+            _refuse_false_categories(frame, columns, expressions)
 
         while True:
             rows = np.arange(frame.rows) if keep is None else np.flatnonzero(keep)
@@ -226,6 +233,15 @@ class Formula:
         return C(coded, expression.contrasts)
 
     def _predictors(self, values: dict[str, Any], rows: int) -> tuple[tuple[str, ...], Array]:
+        for term in self.terms:
+            width = math.prod(len(self.levels.get(factor.text, [None])) for factor in term)
+            # Coding a category also takes a square matrix of its levels.
+            if width > 1 and width * max(rows, width) > MAX_CODED_CELLS:
+                name = ":".join(factor.text for factor in term)
+                raise ValueError(
+                    f"{name} would make {width:,} columns of {rows:,} rows, "
+                    f"past the limit of {MAX_CODED_CELLS:,} cells; merge rare levels, or use fit_groups"
+                )
         terms = [syntax.Term(syntax.Factor(factor.text) for factor in term) for term in self.terms]
         # The intercept decides whether a category loses a level, but its column is the core's business.
         intercept = [syntax.Term([syntax.Factor("1", eval_method="literal")])] if self.has_intercept else []
@@ -247,6 +263,17 @@ class Formula:
         return columns[0] if len(columns) == 1 else np.column_stack(columns)
 
 
+def _response_columns(text: str) -> set[str]:
+    """The columns read to the left of "~".
+
+    formulaic's own search evaluates parts of that side, and overlooks the y of "scale(y) ~ .".
+    """
+    tokens = list(tokenize(text))
+    end = next((at for at, token in enumerate(tokens) if token.token.startswith("~")), 0)
+    calls = [token.token for token in tokens[:end] if token.kind is syntax.Token.Kind.PYTHON]
+    return {name for call in calls for name in compile_factor(call, False).columns}
+
+
 def _factor(parsed: syntax.Factor) -> Factor:
     if parsed.eval_method is syntax.Factor.EvalMethod.LITERAL:
         raise ValueError(f"the constant {parsed.expr} cannot stand in a term; write arithmetic inside I(...)")
@@ -255,6 +282,8 @@ def _factor(parsed: syntax.Factor) -> Factor:
 
 def _read_column(frame: Frame, name: str) -> Any:
     """A column as an array of numbers, or else as categories."""
+    if name not in frame:  # Python's parser respells some letters in a name, such as the micro sign
+        name = next((own for own in frame.names if unicodedata.normalize("NFKC", own) == name), name)
     series = frame.series(name)
     if pd.api.types.infer_dtype(series) in _NUMERIC:
         return as_numbers(series, f"column {show(name)}")
@@ -280,8 +309,8 @@ def _checked_levels(levels: Any, text: str) -> list[Any]:
     return list(levels)
 
 
-def _refuse_numbers_as_text(frame: Frame, columns: dict[str, Any], expressions: list[Expression]) -> None:
-    """One stray entry makes a column of numbers text, as dates are; neither should pass for categories."""
+def _refuse_false_categories(frame: Frame, columns: dict[str, Any], expressions: list[Expression]) -> None:
+    """Dates, row labels, and numbers that one stray entry made text are categories only if C() says so."""
     for expression in expressions:
         name = expression.columns[0] if len(expression.columns) == 1 else None
         column = columns[name] if name is not None else None
@@ -295,3 +324,8 @@ def _refuse_numbers_as_text(frame: Frame, columns: dict[str, Any], expressions: 
         if 2 * len(words) < len(column.categories):
             example = f", along with {listing(words)}" if words else ""
             raise ValueError(f"column {show(name)} holds numbers as text{example}; {advice}")
+        if len(column.categories) == len(column) >= _ROWS_TO_TELL_LABELS:
+            raise ValueError(
+                f"column {show(name)} holds different text in every row, as row labels do; "
+                f"leave it out, or write C({name}) to use it all the same"
+            )
