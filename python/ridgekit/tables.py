@@ -133,6 +133,7 @@ def _csv_field(value: object) -> str:
 
 def _csv(flat: pd.DataFrame) -> str:
     # Arrow prints numbers some twenty times faster than pandas, but its own writer quotes all text.
+    import pandas as pd
     import pyarrow as pa
     import pyarrow.compute as pc
 
@@ -140,7 +141,7 @@ def _csv(flat: pd.DataFrame) -> str:
         if column.dtype.kind in "fiu":
             return pa.array(column, from_pandas=True).cast(pa.string()).fill_null("")
         codes, distinct = column.factorize(use_na_sentinel=False)
-        return pa.array(map(_csv_field, _values(distinct)), pa.string()).take(codes)
+        return pa.array(map(_csv_field, _values(pd.Index(distinct))), pa.string()).take(codes)
 
     lines = [",".join(map(_csv_field, flat.columns))]
     for start in range(0, len(flat), _CSV_BLOCK):

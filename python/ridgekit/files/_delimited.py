@@ -59,7 +59,7 @@ def open_delimited(
     if not rows or is_blank(rows[position]):
         raise ValueError(f"line {above + 1} is empty, so it cannot hold the column names")
     body = [row for row in rows[position + 1 :] if not is_blank(row)]
-    if not body and len(rows) >= len(lines) - above:
+    if not body:
         raise ValueError("there are no rows of data below the header")
     header = _fit_header(rows[position], body)
     layout = make_layout(
@@ -134,7 +134,7 @@ def _first_rows(lines: list[str], separator: str) -> tuple[list[list[str]], list
 
 def _fit_header(header: list[str], body: list[list[str]]) -> list[str]:
     """The header at the length of the rows, where the two differ in a way that has one meaning."""
-    width = mode(map(len, body)) if body else len(header)
+    width = mode(map(len, body))
     if width < len(header) and is_blank(header[width:]):
         return header[:width]
     if width > len(header):
