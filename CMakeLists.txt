@@ -1,0 +1,15 @@
+# Under scikit-build-core this builds the Python extension, which takes LAPACK from SciPy at run time.
+# On its own it builds and installs the C++ library against the system's LAPACK.
+cmake_minimum_required(VERSION 3.20)
+project(ridgekit VERSION 0.1.0 LANGUAGES C CXX)
+
+option(RIDGEKIT_PYTHON "Build the Python extension instead of the library" ${SKBUILD})
+option(RIDGEKIT_WERROR "Treat warnings as errors" OFF)
+option(RIDGEKIT_TESTS "Build the C++ tests" OFF)
+set(RIDGEKIT_XSIMD_INCLUDE_DIR "" CACHE PATH "The folder that holds xsimd/xsimd.hpp")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+add_subdirectory(cpp)

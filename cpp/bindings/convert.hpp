@@ -1,0 +1,80 @@
+// Between Python objects and the core's views and containers.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "ridgekit/ridgekit.hpp"
+
+namespace ridgekit::python {
+
+namespace py = pybind11;
+using namespace py::literals;
+
+using Doubles = py::array_t<double, py::array::c_style | py::array::forcecast>;
+using Indexes = py::array_t<Index, py::array::c_style | py::array::forcecast>;
+
+template <class T, int Flags>
+std::span<const T> as_span(const py::array_t<T, Flags>& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
+
+// The last one or two axes of an array, from axis `first` on.
+Table table_of(const py::array& array, int first = 0);
+
+// Views None, an array or a list of columns. The objects must outlive it.
+class TableView {
+ public:
+  explicit TableView(py::handle source);
+  TableView(const TableView&) = delete;
+
+  Table table;
+
+ private:
+  std::vector<Column> columns_;
+};
+
+// Views the tuple (x, y, weights, rows).
+class DataView {
+ public:
+  explicit DataView(const py::tuple& parts);
+
+  Data data;
+
+ private:
+  TableView x_;
+  py::object rows_;
+};
+
+// A Ctrl-C ends the call, with the signal handler's exception.
+Execution interruptible(int threads);
+FitOptions options_of(std::string_view scale, bool intercept, int threads);
+Scale scale_of(std::string_view name);
+const char* name_of(Scale scale);
+
+py::array_t<double> to_array(const Vector& values);
+py::array_t<double> to_array(const Matrix& values);
+
+// Calls work() without the GIL.
+template <class Work>
+auto released(Work&& work) {
+  const py::gil_scoped_release release;
+  return work();
+}
+
+// A property that gives a member as a new array.
+template <class Class, class Member>
+auto array_of(Member Class::* member) {
+  return [member](const Class& self) { return to_array(self.*member); };
+}
+
+void bind_choice(py::module_& module);
+void bind_fit(py::module_& module);
+void bind_state(py::module_& module);
+void bind_tables(py::module_& module);
+void bind_moments(py::module_& module);
+void bind_batch(py::module_& module);
+void bind_simulate(py::module_& module);
+
+}  // namespace ridgekit::python

@@ -1,0 +1,114 @@
+#include "convert.hpp"
+
+namespace ridgekit::python {
+namespace {
+
+using IndexPairs = std::vector<std::pair<Indexes, Indexes>>;
+
+Fit fit_rows(const py::tuple& parts, const Choice& choice, std::string_view scale, bool intercept,
+             int threads, const IndexPairs& splits) {
+  const DataView view(parts);
+  FitOptions options = options_of(scale, intercept, threads);
+  std::vector<Fold> folds;
+  for (const auto& [train, test] : splits)
+    folds.push_back({Selection::of(as_span(train)), Selection::of(as_span(test))});
+  options.folds = folds;
+  return released([&] { return fit(view.data, choice, options); });
+}
+
+Covariance covariance_of(bool posterior) { return posterior ? Covariance::posterior : Covariance::sandwich; }
+
+void bind_summary(py::module_& module) {
+  py::class_<Summary>(module, "Summary")
+      .def_property_readonly("scale", [](const Summary& summary) { return name_of(summary.scale); })
+      .def_readonly("intercept", &Summary::intercept)
+      .def_readonly("rows", &Summary::rows)
+      .def_property_readonly("free_rows", &Summary::free_rows)
+      .def_readonly("weight", &Summary::weight)
+      .def_property_readonly(
+          "active", [](const Summary& summary) { return Indexes(summary.order(), summary.active.data()); })
+      .def_property_readonly("total_squares",
+                             [](const Summary& summary) {
+                               Vector squares(summary.targets);
+                               for (Index t = 0; t < summary.targets; ++t)
+                                 squares[t] = summary.total_squares(t);
+                               return to_array(squares);
+                             })
+      .def_property_readonly("divisors", [](const Summary& summary) {
+        Vector divisors(summary.predictors, 0.0);
+        for (Index i = 0; i < summary.order(); ++i) divisors[summary.active[i]] = summary.divisor(i);
+        return to_array(divisors);
+      });
+}
+
+py::dict statistics_of(const Model& model) {
+  const Statistics s = released([&] { return statistics(model); });
+  return py::dict("edf"_a = to_array(s.edf), "rss"_a = to_array(s.rss), "r2"_a = to_array(s.r2),
+                  "adj_r2"_a = to_array(s.adj_r2), "aic"_a = to_array(s.aic), "bic"_a = to_array(s.bic),
+                  "s2"_a = to_array(s.s2), "s2_k"_a = to_array(s.s2_k),
+                  "residual_dof"_a = to_array(s.residual_dof), "variance"_a = to_array(s.variance),
+                  "bias2"_a = to_array(s.bias2), "mse"_a = to_array(s.mse));
+}
+
+void bind_model(py::module_& module) {
+  py::class_<Model>(module, "Model")
+      .def_readonly("summary", &Model::summary)
+      .def_property_readonly("k", array_of(&Model::k))
+      .def_property_readonly("rank", [](const Model& model) { return model.spectrum.rank(); })
+      .def_property_readonly("residual_rows", &Model::residual_rows)
+      .def_property_readonly("has_ols", &Model::has_ols)
+      .def("least_squares", least_squares)
+      .def("statistics", statistics_of)
+      .def("coefficients",
+           [](const Model& model) {
+             const Coefficients result = released([&] { return coefficients(model); });
+             return py::make_tuple(to_array(result.coef), to_array(result.intercept));
+           })
+      .def(
+          "unit_variances",
+          [](const Model& model, bool posterior) {
+            return to_array(released([&] { return unit_variances(model, covariance_of(posterior)); }));
+          },
+          "posterior"_a)
+      .def("variance_inflation",
+           [](const Model& model) { return to_array(released([&] { return variance_inflation(model); })); })
+      .def(
+          "row_variances",
+          [](const Model& model, py::handle x, bool posterior) {
+            const TableView view(x);
+            py::array_t<double> variances({view.table.rows, model.estimates()});
+            double* const out = variances.mutable_data();
+            released(
+                [&] { row_variances(model, covariance_of(posterior), view.table, out, interruptible(0)); });
+            return variances;
+          },
+          "x"_a, "posterior"_a)
+      .def("press", [](const Model& model, const py::tuple& parts) {
+        const DataView view(parts);
+        return to_array(released([&] { return press(model, view.data, interruptible(0)); }));
+      });
+}
+
+}  // namespace
+
+void bind_fit(py::module_& module) {
+  bind_summary(module);
+  bind_model(module);
+  py::class_<Fit>(module, "Fit")
+      .def_property_readonly("summary", [](const Fit& fit) -> const Summary& { return fit.problem.summary; })
+      .def_property_readonly("k", array_of(&Fit::k))
+      .def_property_readonly("intercept", array_of(&Fit::intercept))
+      .def_property_readonly("coef", array_of(&Fit::coef))
+      .def_property_readonly("is_family", [](const Fit& fit) { return !fit.factors.empty(); })
+      .def("model", [](const Fit& fit) { return released([&] { return model_of(fit, interruptible(0)); }); })
+      .def("predict", [](const Fit& fit, py::handle x) {
+        const TableView view(x);
+        py::array_t<double> predictions({view.table.rows, std::ssize(fit.k)});
+        double* const out = predictions.mutable_data();
+        released([&] { predict(fit, view.table, out, interruptible(0)); });
+        return predictions;
+      });
+  module.def("fit", fit_rows);
+}
+
+}  // namespace ridgekit::python

@@ -1,0 +1,36 @@
+// To Python, Moments are immutable: each step makes a new one, so none changes while the GIL is released.
+#include "convert.hpp"
+
+namespace ridgekit::python {
+
+void bind_moments(py::module_& module) {
+  py::class_<Moments>(module, "Moments")
+      .def(py::init<>())
+      .def_readonly("rows", &Moments::rows)
+      .def("updated",
+           [](Moments moments, const py::tuple& parts, int threads) {
+             const DataView view(parts);
+             released([&] { moments.update(view.data, interruptible(threads)); });
+             return moments;
+           })
+      .def("merged",
+           [](Moments moments, const Moments& other) {
+             released([&] { moments += other; });
+             return moments;
+           })
+      .def("fit",
+           [](const Moments& moments, const Choice& choice, std::string_view scale, bool intercept,
+              int threads) {
+             return released([&] { return fit(moments, choice, options_of(scale, intercept, threads)); });
+           })
+      .def("compare",
+           [](const Moments& moments, const std::vector<Choice>& rules, std::string_view scale,
+              bool intercept) {
+             return released([&] { return compare(moments, rules, options_of(scale, intercept, 0)); });
+           })
+      .def("diagnose", [](const Moments& moments) {
+        return released([&] { return diagnose(moments, interruptible(0)); });
+      });
+}
+
+}  // namespace ridgekit::python

@@ -1,0 +1,46 @@
+// LAPACK from SciPy, imported when a problem first needs it.
+#include <pybind11/gil_safe_call_once.h>
+
+#include "convert.hpp"
+#include "platform/lapack.hpp"
+#include "platform/message.hpp"
+
+namespace ridgekit {
+namespace {
+
+namespace py = pybind11;
+
+// A capsule's name is its routine's C signature.
+template <class Routine>
+void take(const py::dict& capsules, const char* name, Routine& routine) {
+  const auto capsule = capsules[name].cast<py::capsule>();
+  const std::string_view signature = capsule.name();
+  if (!signature.ends_with(", int *)")) {
+    throw py::import_error(
+        message("ridgekit needs a SciPy whose LAPACK has 32-bit integers, but ", name, " is ", signature));
+  }
+  routine = reinterpret_cast<Routine>(capsule.get_pointer());
+}
+
+Lapack import_table() {
+  const py::dict capsules = py::module_::import("scipy.linalg.cython_lapack").attr("__pyx_capi__");
+  Lapack table{};
+  take(capsules, "dsyevd", table.dsyevd);
+  take(capsules, "dsytrd", table.dsytrd);
+  take(capsules, "dormtr", table.dormtr);
+  take(capsules, "dgesdd", table.dgesdd);
+  return table;
+}
+
+}  // namespace
+
+const Lapack& lapack::built_in() {
+  static std::atomic<const Lapack*> imported = nullptr;
+  if (const Lapack* table = imported.load()) return *table;
+  const py::gil_scoped_acquire acquire;
+  PYBIND11_CONSTINIT static py::gil_safe_call_once_and_store<Lapack> storage;
+  imported = &storage.call_once_and_store_result(import_table).get_stored();
+  return *imported.load();
+}
+
+}  // namespace ridgekit

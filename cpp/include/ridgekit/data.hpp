@@ -1,0 +1,67 @@
+// Views of the caller's memory. Nothing is copied to get in, nothing is written through them, and
+// the memory need only outlive the call.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "ridgekit/matrix.hpp"
+
+namespace ridgekit {
+
+// Element types, in native byte order. Arithmetic is in double for all of them.
+enum class Type : std::uint8_t { f64, f32, i8, i16, i32, i64, u8, u16, u32, u64, boolean };
+
+struct Column {
+  const void* data = nullptr;
+  Index stride = sizeof(double);  // bytes
+  Type type = Type::f64;
+};
+
+// A strided array or, where `separate` is set, a buffer per column, as a data frame has.
+struct Table {
+  const void* data = nullptr;
+  Index rows = 0;
+  Index columns = 0;
+  Index row_stride = 0;  // bytes; may be negative or zero
+  Index column_stride = 0;
+  Type type = Type::f64;
+  const Column* separate = nullptr;
+
+  static Table row_major(const double* data, Index rows, Index columns) {
+    return {data, rows, columns, columns * Index{sizeof(double)}, sizeof(double)};
+  }
+  static Table column_major(const double* data, Index rows, Index columns) {
+    return {data, rows, columns, sizeof(double), rows * Index{sizeof(double)}};
+  }
+  static Table vector(const double* data, Index rows) { return row_major(data, rows, 1); }
+  static Table of_columns(std::span<const Column> columns, Index rows) {
+    return {.rows = rows, .columns = std::ssize(columns), .separate = columns.data()};
+  }
+};
+
+// Rows first, first + step, ... of a table, or the rows that those entries of `list` name.
+struct Selection {
+  const Index* list = nullptr;
+  Index first = 0;
+  Index count = -1;  // all
+  Index step = 1;
+
+  static Selection of(std::span<const Index> rows) { return {rows.data(), 0, std::ssize(rows)}; }
+  Index operator[](Index i) const { return list ? list[first + i * step] : first + i * step; }
+};
+
+struct Data {
+  Table x;
+  Table y = {};        // a column per target
+  Table weights = {};  // precisions; none means all 1, and a row of weight 0 is absent
+  Selection rows = {};
+
+  Index size() const { return rows.count < 0 ? x.rows : rows.count; }
+  bool weighted() const { return weights.columns > 0; }
+  Data slice(Index first, Index count) const {
+    return {x, y, weights, {rows.list, rows.first + first * rows.step, count, rows.step}};
+  }
+};
+
+}  // namespace ridgekit

@@ -1,0 +1,43 @@
+// Collinearity diagnostics.
+#pragma once
+
+#include <vector>
+
+#include "ridgekit/data.hpp"
+#include "ridgekit/moments.hpp"
+#include "ridgekit/spectrum.hpp"
+
+namespace ridgekit {
+
+// The results hold p × p matrices.
+inline constexpr Index kMaxDiagnosedColumns = 10'000;
+
+// Over the columns that are not constant, summary.active, whose correlation matrix is R.
+struct Diagnosis {
+  Summary summary;
+  Spectrum spectrum;
+  Matrix correlation;
+  Vector eigenvalues;                            // descending, zeros included
+  Vector vif;                                    // infinite for a column in an exact dependence
+  std::vector<std::vector<Index>> dependencies;  // the columns of each
+  double condition_number;
+  double log_determinant;
+  double sum_inverse_eigenvalues;
+  double red;
+  double farrar_glauber;
+  double r2;  // these two need a y, and are NaN without
+  double theil;
+};
+
+Diagnosis diagnose(const Data& data, const Execution& execution = {});
+Diagnosis diagnose(const Moments& moments, const Execution& execution = {});
+
+// Belsley's analysis of the uncentred, unit-length columns, the intercept first.
+struct Belsley {
+  Vector condition_indices;     // ascending
+  Matrix variance_proportions;  // a row per index, a column per term
+};
+
+Belsley belsley(const Diagnosis& diagnosis, const Execution& execution = {});
+
+}  // namespace ridgekit

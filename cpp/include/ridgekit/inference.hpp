@@ -1,0 +1,61 @@
+// What follows from a spectrum and a shrinkage: errors, variances and leverages.
+#pragma once
+
+#include "ridgekit/fit.hpp"
+
+namespace ridgekit {
+
+// Estimates side by side: the targets of one fit, or many rules or values of k for one target.
+struct Model {
+  Summary summary;
+  Spectrum spectrum;
+  Vector k;
+  Matrix kept;  // the shrinkage factors f: a column per estimate
+  Matrix lost;  // 1 − f, free of cancellation
+
+  Index estimates() const { return std::ssize(k); }
+  Index target(Index estimate) const { return summary.targets == 1 ? 0 : estimate; }
+  double residual_rows() const { return summary.free_rows() - static_cast<double>(spectrum.rank()); }
+  bool has_ols() const { return spectrum.rank() == summary.order() && residual_rows() > 0; }
+};
+
+// Decomposes the problem, if the fit has not.
+Model model_of(const Fit& fit, const Execution& execution = {});
+
+// The same targets at k = 0.
+Model least_squares(const Model& model);
+
+// Per estimate. What needs OLS or residual degrees of freedom is NaN without them.
+struct Statistics {
+  Vector edf, rss, r2, adj_r2, aic, bic;
+  Vector s2;                    // of OLS
+  Vector s2_k, residual_dof;    // RSS_k / (n₀ − Σ(2f − f²)), and that divisor
+  Vector variance, bias2, mse;  // plug-in, on Z's scale
+};
+Statistics statistics(const Model& model);
+
+// The matrices below have a row per estimate and a column per predictor; a constant column has 0.
+
+struct Coefficients {
+  Matrix coef;
+  Vector intercept;
+};
+Coefficients coefficients(const Model& model);
+
+enum class Covariance {
+  sandwich,   // E diag(f² / λ) E'
+  posterior,  // (Z'Z + kI)⁻¹
+};
+// The variances of the coefficients, in the caller's units, per unit of error variance.
+Matrix unit_variances(const Model& model, Covariance covariance);
+Matrix variance_inflation(const Model& model);
+
+// For each row of x and each estimate, 1/Σw + z'Wz: the variance of the fitted value per unit of
+// error variance (sandwich), or the leverage at unit weight (posterior). Row-major.
+void row_variances(const Model& model, Covariance covariance, const Table& x, double* variances,
+                   const Execution& execution = {});
+
+// The weighted sum of squared leave-one-out residuals per estimate. `data` must be the fitted rows.
+Vector press(const Model& model, const Data& data, const Execution& execution = {});
+
+}  // namespace ridgekit

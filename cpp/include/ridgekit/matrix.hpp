@@ -1,0 +1,82 @@
+// The containers that results come in.
+#pragma once
+
+#include <cstddef>
+#include <new>
+#include <utility>
+#include <vector>
+
+namespace ridgekit {
+
+using Index = std::ptrdiff_t;
+
+namespace detail {
+
+void* allocate(std::size_t bytes);
+void release(void* block, std::size_t bytes) noexcept;
+
+// Aligns to cache lines, recycles through the running Workspace, and leaves numbers uninitialised.
+template <class T>
+struct Allocator {
+  using value_type = T;
+
+  Allocator() = default;
+  template <class U>
+  Allocator(const Allocator<U>&) noexcept {}
+
+  T* allocate(std::size_t count) { return static_cast<T*>(detail::allocate(count * sizeof(T))); }
+  void deallocate(T* block, std::size_t count) noexcept { release(block, count * sizeof(T)); }
+  template <class U>
+  void construct(U* place) {
+    ::new (static_cast<void*>(place)) U;
+  }
+  bool operator==(const Allocator&) const = default;
+};
+
+}  // namespace detail
+
+// A std::vector, except that Buffer<double>(n) is uninitialised.
+template <class T>
+using Buffer = std::vector<T, detail::Allocator<T>>;
+using Vector = Buffer<double>;
+
+// Rows are padded to this many numbers, the widest SIMD vector, so that kernels need no tails.
+inline constexpr Index kPadding = 8;
+constexpr Index padded(Index count) { return (count + kPadding - 1) / kPadding * kPadding; }
+
+// Row-major, with rows stride() numbers apart. Write m[row][column].
+class Matrix {
+ public:
+  Matrix() = default;
+  Matrix(Index rows, Index columns) : Matrix(uninitialized(rows, columns)) { clear(); }
+
+  static Matrix uninitialized(Index rows, Index columns) {
+    Matrix matrix;
+    matrix.rows_ = rows;
+    matrix.columns_ = columns;
+    // Rows a multiple of 1 KiB apart would compete for the same cache sets.
+    matrix.stride_ = padded(columns) + (padded(columns) % 128 == 0 ? kPadding : 0);
+    matrix.values_ = Vector(static_cast<std::size_t>(rows * matrix.stride_));
+    return matrix;
+  }
+
+  Index rows() const { return rows_; }
+  Index columns() const { return columns_; }
+  Index stride() const { return stride_; }
+  bool empty() const { return rows_ == 0 || columns_ == 0; }
+  double* operator[](Index row) { return values_.data() + row * stride_; }
+  const double* operator[](Index row) const { return values_.data() + row * stride_; }
+
+  void clear() {
+    for (double& value : values_) value = 0;
+  }
+  void keep_rows(Index rows) { rows_ = rows; }
+
+ private:
+  Vector values_;
+  Index rows_ = 0;
+  Index columns_ = 0;
+  Index stride_ = 0;
+};
+
+}  // namespace ridgekit

@@ -1,0 +1,114 @@
+// Batches whose items have rows of their own.
+#include "batch/fitter.hpp"
+#include "fit/solve.hpp"
+#include "platform/dense.hpp"
+#include "platform/memory.hpp"
+#include "platform/message.hpp"
+#include "platform/threads.hpp"
+
+namespace ridgekit {
+namespace {
+
+// An item with more rows than this gains nothing from the lanes.
+constexpr Index kMostLaneRows = 1 << 14;
+
+// data_of(item) gives an item's rows; `rows` is their mean number.
+template <class DataOf>
+void fit_items(Fits& fits, Index rows, const Choice& choice, const FitOptions& options, DataOf data_of) {
+  const Index items = std::ssize(fits.k), p = fits.predictors;
+  if (items == 0) return;
+  const bool lanes = fits_in_lanes(p, choice);
+  const double cost = item_cost(rows, p, choice);
+  const int threads = threads_for(cost * static_cast<double>(items));
+  const Index per_task = cost > 1e6 ? 1 : padded(static_cast<Index>(2e6 / cost));
+  const Index tasks = ceil_divide(items, per_task);
+  TaskQueue queue(tasks);
+  // With fewer items than threads, each fit shares out its own rows instead.
+  team(tasks < threads ? 1 : threads, [&](int) {
+    detail::Pool pool;
+    const PoolScope reuse(pool);
+    BatchFitter fitter(choice, options, fits, [&](Index item) {
+      const Data data = data_of(item);
+      return fit_problem(prepare(data, {options.scale, options.intercept}), choice, &data);
+    });
+    const Kernels& kernel = kernels();
+    const Index columns = lanes ? p + 2 : 1, size = block_rows(columns);
+    Matrix block(size, columns), sums(columns, columns);
+    const Index stride = block.stride();
+    Vector shift(p + 1, 0.0);
+    for (Index task; queue.next(task);) {
+      for (Index item = task * per_task; item < std::min(items, (task + 1) * per_task); ++item) {
+        const Data data = data_of(item);
+        if (!lanes || data.size() == 0 || data.size() > kMostLaneRows) {
+          fitter.add_alone(item);
+          continue;
+        }
+        if (options.intercept) typical_row(data, block[0], stride, shift.data());
+        WeightCount count{};
+        for (Index first = 0; first < data.size(); first += size) {
+          const Selection part = selection(data, first, std::min(size, data.size() - first));
+          count += read_rows(data, part, Layout::ones_last(data), shift.data(), block[0], stride);
+          kernel.multiply({columns, columns, part.count, block[0], 1, stride, block[0], stride, sums[0],
+                           stride, first == 0 ? Update::assign : Update::add, true},
+                          nullptr);
+        }
+        fitter.add(item, sums[0], stride, shift.data(), static_cast<double>(count.positive));
+      }
+    }
+    fitter.flush();
+  });
+}
+
+Table moved(Table table, Index bytes) {
+  table.data = static_cast<const char*>(table.data) + bytes;
+  return table;
+}
+
+}  // namespace
+
+Fits fit_batch(const Stack& stack, const Choice& choice, const FitOptions& options) {
+  const ExecutionScope scope(options.execution);
+  const Data& first = stack.first;
+  require(stack.items >= 0, "a stack cannot have ", stack.items, " items");
+  require(!first.x.separate && !first.y.separate && !first.weights.separate,
+          "a stack must be made of strided arrays");
+  check_shapes(first);
+  Fits fits = begin_fits(first, stack.items, choice);
+  fit_items(fits, first.size(), choice, options, [&](Index item) {
+    return Data{moved(first.x, item * stack.x_stride), moved(first.y, item * stack.y_stride),
+                moved(first.weights, item * stack.weight_stride), first.rows};
+  });
+  return fits;
+}
+
+Fits fit_groups(const Data& data, std::span<const Index> codes, Index groups, const Choice& choice,
+                const FitOptions& options) {
+  const ExecutionScope scope(options.execution);
+  require(std::ssize(codes) == data.x.rows, "X has ", data.x.rows, " rows but groups has ", codes.size());
+  require(groups >= 0, "there cannot be ", groups, " groups");
+  Fits fits = begin_fits(data, groups, choice);
+
+  // A counting sort, unless the rows are in order already.
+  Buffer<Index> starts(groups + 1, 0), order;
+  bool sorted = true;
+  for (Index i = 0, previous = 0; i < data.size(); ++i) {
+    const Index code = codes[data.rows[i]];
+    require(code >= 0 && code < groups, "row ", data.rows[i], " has the group code ", code,
+            ", but there are ", groups, " groups");
+    sorted &= code >= std::exchange(previous, code);
+    ++starts[code + 1];
+  }
+  for (Index group = 0; group < groups; ++group) starts[group + 1] += starts[group];
+  Data grouped = data;
+  if (!sorted) {
+    order.resize(data.size());
+    Buffer<Index> next = starts;
+    for (Index i = 0; i < data.size(); ++i) order[next[codes[data.rows[i]]]++] = data.rows[i];
+    grouped.rows = Selection::of(order);
+  }
+  fit_items(fits, data.size() / std::max<Index>(groups, 1), choice, options,
+            [&](Index group) { return grouped.slice(starts[group], starts[group + 1] - starts[group]); });
+  return fits;
+}
+
+}  // namespace ridgekit

@@ -1,0 +1,145 @@
+#include "batch/fitter.hpp"
+
+#include <cmath>
+
+#include "choice/choose.hpp"
+#include "platform/message.hpp"
+#include "spectrum/summary.hpp"
+
+namespace ridgekit {
+namespace {
+
+// Past these sizes a vector of problems outgrows the cache, and one at a time is as fast.
+constexpr Index kMostLanePredictorsGiven = 48;
+constexpr Index kMostLanePredictorsTuned = 64;
+
+}  // namespace
+
+Fits begin_fits(const Data& data, Index items, const Choice& choice) {
+  check_available(choice, true);
+  require(data.y.columns == 1, "each fit of a batch takes one response, but y has ", data.y.columns,
+          " columns");
+  check_tables(data);
+  return {data.x.columns, Vector(items), Vector(items), Vector(items * data.x.columns),
+          Buffer<Status>(items)};
+}
+
+bool fits_in_lanes(Index predictors, const Choice& choice) {
+  if (choice.needs_rows()) return false;
+  return predictors <=
+         (choice.method() == Method::given ? kMostLanePredictorsGiven : kMostLanePredictorsTuned);
+}
+
+double item_cost(Index rows, Index predictors, const Choice& choice) {
+  const double size = static_cast<double>(predictors + 8);
+  return size * size * (static_cast<double>(rows) + size) * (choice.method() == Method::given ? 1 : 4);
+}
+
+void record_failure(Fits& fits, Index item, Status status) {
+  fits.status[item] = status;
+  fits.k[item] = fits.intercept[item] = kNaN;
+  std::fill_n(&fits.coef[item * fits.predictors], fits.predictors, kNaN);
+}
+
+BatchFitter::BatchFitter(const Choice& choice, const FitOptions& options, Fits& fits, FitAlone fit_alone)
+    : choice_(choice), fits_(fits), fit_alone_(std::move(fit_alone)), lanes_(kernels().lanes) {
+  const Index p = fits.predictors;
+  if (!fits_in_lanes(p, choice)) return;
+  block_.emplace(p, p, lanes_, options.intercept);
+  products_ = claim((p + 2) * (p + 3) / 2);
+  shift_ = claim(p + 1);
+  rows_ = block_->rows();
+  growth_ = claim(1);
+  limit_ = claim(1);
+  carried_ = claim(p * (p + 1));
+  coef_ = claim(p + 1);
+  double* const probes = claim(p * kProbes);
+  for (Index i = 0; i < p * kProbes; ++i) probes[i] = probe(i / kProbes, i % kProbes);
+  problems_ = {.predictors = p,
+               .scale = options.scale,
+               .intercept = options.intercept,
+               .products = products_,
+               .shift = shift_,
+               .rows = rows_,
+               .growth = growth_,
+               .limit = limit_,
+               .probes = probes,
+               .system = claim(p * (p + 1)),
+               .mean = claim(p + 1),
+               .norm = claim(p),
+               .stretch = claim(p),
+               .rss = block_->rss(),
+               .condition = claim(1),
+               .work = claim(2 * (p + 2) * (p + 1 + kProbes))};
+  Spectra& spectra = block_->view;
+  spectra.loadings = carried_ + lanes_;
+  spectra.predictor_step = 1;
+  spectra.component_step = p + 1;
+  spectra.shared_loadings = false;
+  chooser_.emplace(choice, spectra);
+}
+
+double* BatchFitter::claim(Index count) { return storage_.emplace_back(count * lanes_, 0.0).data(); }
+
+void BatchFitter::add(Index item, const double* products, Index stride, const double* shift, double rows,
+                      double weight) {
+  const Index p = fits_.predictors, lanes = lanes_;
+  if (!(rows - problems_.intercept > static_cast<double>(p))) return add_alone(item);
+  double* to = products_ + filled_;
+  for (Index i = 0; i < p + 2; ++i, products += stride) {
+    for (Index j = i; j < p + 2; ++j, to += lanes) *to = products[j] * weight;
+  }
+  for (Index j = 0; j <= p; ++j) shift_[j * lanes + filled_] = shift[j];
+  rows_[filled_] = rows;
+  growth_[filled_] = error_growth(rows, static_cast<double>(p));
+  limit_[filled_] = condition_limit(rows, p);
+  items_[filled_] = item;
+  if (++filled_ == lanes) flush();
+}
+
+void BatchFitter::add_alone(Index item) {
+  try {
+    const Fit fit = fit_alone_(item);
+    fits_.status[item] = Status::ok;
+    fits_.k[item] = fit.k[0];
+    fits_.intercept[item] = fit.intercept[0];
+    std::copy_n(fit.coef[0], fits_.predictors, &fits_.coef[item * fits_.predictors]);
+  } catch (const Error& error) {
+    if (error.status() == Status::interrupted || error.status() == Status::invalid_argument) throw;
+    record_failure(fits_, item, error.status());
+  }
+}
+
+void BatchFitter::flush() {
+  const Index used = std::exchange(filled_, 0), p = fits_.predictors, lanes = lanes_;
+  if (used == 0) return;
+  const Kernels& kernel = kernels();
+  std::fill(rows_ + used, rows_ + lanes, rows_[0]);
+  block_->view.used = used;
+  kernel.standardize_lanes(problems_);
+  bool converged = true;
+  if (choice_.method() != Method::given) {
+    converged = kernel.decompose_lanes(problems_, detail_for(choice_) == Detail::vectors, block_->lam(),
+                                       block_->alpha(), carried_);
+    chooser_->prepare();
+    chooser_->choose();
+  }
+  const double* const k = chooser_->k(0);
+  kernel.solve_lanes(problems_, k, chooser_->factors(0), block_->alpha(), carried_, coef_);
+  for (Index lane = 0; lane < used; ++lane) {
+    const Index item = items_[lane];
+    const double intercept = coef_[p * lanes + lane];  // finite only if every slope is
+    if (!converged || !(problems_.condition[lane] <= limit_[lane])) {
+      add_alone(item);
+    } else if (!std::isfinite(intercept) || !(k[lane] >= 0 || choice_.is_family())) {
+      record_failure(fits_, item, Status::undefined_k);
+    } else {
+      fits_.status[item] = Status::ok;
+      fits_.k[item] = k[lane];
+      fits_.intercept[item] = intercept;
+      for (Index j = 0; j < p; ++j) fits_.coef[item * p + j] = coef_[j * lanes + lane];
+    }
+  }
+}
+
+}  // namespace ridgekit

@@ -1,0 +1,53 @@
+// One thread's share of a batch: small problems are gathered into SIMD lanes, and whatever the
+// lanes cannot fit accurately is fitted alone.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "choice/chooser.hpp"
+#include "ridgekit/batch.hpp"
+
+namespace ridgekit {
+
+// Room for the results, after checking what all batches need.
+Fits begin_fits(const Data& data, Index items, const Choice& choice);
+
+// Whether problems of this size and method go through the lanes at all.
+bool fits_in_lanes(Index predictors, const Choice& choice);
+
+// A rough count of the operations in one item.
+double item_cost(Index rows, Index predictors, const Choice& choice);
+
+void record_failure(Fits& fits, Index item, Status status);
+
+class BatchFitter {
+ public:
+  using FitAlone = std::function<Fit(Index item)>;
+
+  BatchFitter(const Choice& choice, const FitOptions& options, Fits& fits, FitAlone fit_alone);
+
+  // `products` is the upper triangle of [X, 1, y]'[X, 1, y] less `shift`, still to be multiplied by
+  // `weight`. The item may be fitted alone at any time up to the next flush().
+  void add(Index item, const double* products, Index stride, const double* shift, double rows,
+           double weight = 1);
+  void add_alone(Index item);
+  void flush();
+
+ private:
+  double* claim(Index count);
+
+  const Choice& choice_;
+  Fits& fits_;
+  FitAlone fit_alone_;
+  Index lanes_, filled_ = 0;
+  Index items_[kPadding] = {};
+
+  Buffer<Vector> storage_;
+  double *products_, *shift_, *rows_, *growth_, *limit_, *carried_, *coef_;
+  LaneProblems problems_;
+  std::optional<SpectraBlock> block_;
+  std::optional<Chooser> chooser_;
+};
+
+}  // namespace ridgekit

@@ -1,0 +1,112 @@
+#include "choice/choose.hpp"
+
+#include <cmath>
+
+#include "choice/chooser.hpp"
+#include "choice/holdout.hpp"
+#include "platform/message.hpp"
+#include "platform/threads.hpp"
+
+namespace ridgekit {
+namespace {
+
+void require_ols(const Summary& summary, const Spectrum& spectrum) {
+  constexpr const char* kInstead = "; use k=\"auto\", another criterion such as \"loo\", or a number";
+  if (summary.free_rows() <= static_cast<double>(summary.order())) {
+    throw UndefinedRule(
+        Status::too_few_rows,
+        message("this rule needs the OLS estimates, but there are too few rows for them: ", summary.order(),
+                " predictors need at least ", summary.order() + 1 + summary.intercept, " rows, got ",
+                summary.effective_rows, kInstead));
+  }
+  if (spectrum.rank() < summary.order()) {
+    throw UndefinedRule(
+        Status::dependent_columns,
+        message("this rule needs the OLS estimates, but the columns are linearly dependent (rank ",
+                spectrum.rank(), " of ", summary.order(), ")", kInstead));
+  }
+}
+
+Chosen choose_by_spectrum(const Choice& choice, const Summary& summary, const Spectrum& spectrum) {
+  const Index rank = spectrum.rank(), m = summary.targets, lanes = kernels().lanes;
+  Chosen chosen{Vector(m), choice.is_family() ? Matrix(rank, m) : Matrix()};
+  // A function is costly to call, so it gets all the targets at once.
+  const Index width = choice.method() == Method::function ? round_up(m, lanes) : lanes;
+  TaskQueue queue(ceil_divide(m, width));
+  team(m <= width ? 1 : threads_for(500.0 * static_cast<double>(rank * m)), [&](int) {
+    SpectraBlock block(rank, summary.order(), width, summary.intercept);
+    block.share(summary, spectrum, choice.needs_vectors());
+    Chooser chooser(choice, block.view);
+    chooser.prepare();
+    for (Index task; queue.next(task);) {
+      const Index first = task * width, count = std::min(width, m - first);
+      block.set_targets(spectrum, first, count);
+      chooser.choose();
+      std::copy_n(chooser.k(0), count, chosen.k.data() + first);
+      for (Index c = 0; c < chosen.factors.rows(); ++c)
+        std::copy_n(chooser.factors(0) + c * width, count, chosen.factors[c] + first);
+    }
+  });
+  return chosen;
+}
+
+// A constant y has zero slopes whatever k is, so no rule is undefined for it.
+void check_defined(const Choice& choice, const Summary& summary, Index rank, Chosen& chosen) {
+  for (Index t = 0; t < summary.targets; ++t) {
+    double& k = chosen.k[t];
+    const bool constant = summary.total_squares(t) == 0;
+    const auto refuse = [&](const auto&... parts) {
+      throw UndefinedRule(
+          Status::undefined_k,
+          message("the rule is undefined for ", summary.targets > 1 ? message("target ", t) : "these data",
+                  ": ", parts...));
+    };
+    for (Index c = 0; c < chosen.factors.rows(); ++c) {
+      if (std::isfinite(chosen.factors[c][t])) continue;
+      if (!constant) refuse("a shrinkage factor is NaN or infinite");
+      chosen.factors[c][t] = 0;
+    }
+    if (choice.is_family() || k >= 0) continue;
+    if (choice.method() == Method::edf) refuse("edf cannot exceed the rank, which is ", rank);
+    if (!constant) refuse("it gives ", std::isnan(k) ? "k = NaN" : message("the negative k = ", k));
+    k = kInfinity;
+  }
+}
+
+}  // namespace
+
+Detail detail_for(const Choice& choice) {
+  if (choice.needs_vectors() || choice.is_family()) return Detail::vectors;
+  return choice.method() == Method::loo ? Detail::shrink : Detail::values;
+}
+
+void check_available(const Choice& choice, bool has_rows) {
+  const Method method = choice.method();
+  require(method != Method::oracle && method != Method::best_constant,
+          "oracle and best_constant need the true coefficients, so they work only in a simulation");
+  require(has_rows || !choice.needs_rows(),
+          "loo and cv need the rows, which are not kept here; use \"auto\", \"gcv\" or another criterion");
+}
+
+Chosen choose(const Choice& choice, const Problem& problem, const Decomposition& decomposition,
+              const Data* data, std::span<const Fold> folds) {
+  const Summary& summary = problem.summary;
+  const Spectrum& spectrum = decomposition.spectrum;
+  if (choice.method() == Method::given) return {Vector(summary.targets, choice.parameter()), {}};
+  if (spectrum.rank() == 0) return {Vector(summary.targets, kInfinity), {}};
+  if (choice.needs_ols()) require_ols(summary, spectrum);
+  Chosen chosen;
+  if (choice.method() == Method::loo) {
+    chosen.k = with_fitted_rows(*data, problem, decomposition, [&](const RowSource& rows) {
+      return leave_one_out_k(rows, spectrum, summary.free_rows());
+    });
+  } else if (choice.method() == Method::cv) {
+    chosen.k = cross_validated_k(*data, summary, folds);
+  } else {
+    chosen = choose_by_spectrum(choice, summary, spectrum);
+  }
+  check_defined(choice, summary, spectrum.rank(), chosen);
+  return chosen;
+}
+
+}  // namespace ridgekit

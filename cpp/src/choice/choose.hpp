@@ -1,0 +1,23 @@
+// k for every target of one problem, by any method.
+#pragma once
+
+#include "ridgekit/fit.hpp"
+#include "spectrum/decompose.hpp"
+
+namespace ridgekit {
+
+struct Chosen {
+  Vector k;
+  Matrix factors;  // for a family: a column per target
+};
+
+Detail detail_for(const Choice& choice);
+
+// Refuses, before any work, a method that needs rows or true coefficients which are not there.
+void check_available(const Choice& choice, bool has_rows);
+
+// Throws UndefinedRule. `data` may be null, unless the method is loo or cv.
+Chosen choose(const Choice& choice, const Problem& problem, const Decomposition& decomposition,
+              const Data* data, std::span<const Fold> folds);
+
+}  // namespace ridgekit

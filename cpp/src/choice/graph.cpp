@@ -1,0 +1,111 @@
+#include "choice/graph.hpp"
+
+#include <bit>
+#include <cmath>
+
+namespace ridgekit {
+
+NodeId Graph::intern(Op op, NodeId a, NodeId b, double constant) {
+  const auto [entry, is_new] = known_.try_emplace({op, a, b, std::bit_cast<std::uint64_t>(constant)}, size());
+  if (!is_new) return entry->second;
+  Node node{op, a, b, constant, false, op == Op::alpha || op == Op::rss, op == Op::vif_max};
+  for (const NodeId operand : {a, b}) {
+    if (operand == kNoNode) continue;
+    node.is_vector |= nodes_[operand].is_vector;
+    node.uses_y |= nodes_[operand].uses_y;
+    node.uses_vectors |= nodes_[operand].uses_vectors;
+  }
+  if (op >= Op::sum) node.is_vector = false;
+  if (op == Op::lam || op == Op::alpha || op == Op::spread || op == Op::sort) node.is_vector = true;
+  nodes_.push_back(node);
+  return entry->second;
+}
+
+// Small whole and half powers are both faster and more exact without logarithms.
+NodeId Graph::power(NodeId base, NodeId exponent) {
+  const double value = nodes_[exponent].constant;
+  if (nodes_[exponent].op != Op::constant || value == 0 || std::abs(value) > 16)
+    return intern(Op::power, base, exponent, 0);
+  if (value < 0) return apply(Op::divide, constant(1), power(base, constant(-value)));
+  if (value == 0.5) return apply(Op::sqrt, base);
+  if (value == 1) return base;
+  if (value != std::floor(value)) return intern(Op::power, base, exponent, 0);
+  const NodeId half = power(base, constant(std::floor(value / 2))), even = apply(Op::multiply, half, half);
+  return std::fmod(value, 2) == 0 ? even : apply(Op::multiply, even, base);
+}
+
+NodeId Graph::apply(Op op, NodeId a, NodeId b) {
+  if (op == Op::power) return power(a, b);
+  if (op == Op::negate && nodes_[a].op == Op::constant) return constant(-nodes_[a].constant);
+  // Dividing by something fixed per design is multiplying by its inverse, found once.
+  if (op == Op::divide && nodes_[a].uses_y && !nodes_[b].uses_y) {
+    return apply(Op::multiply, a, apply(Op::divide, constant(1), b));
+  }
+  if ((op == Op::add || op == Op::multiply) && a > b) std::swap(a, b);
+  return intern(op, a, b, 0);
+}
+
+NodeId Variables::unit() const {
+  Graph& g = graph_;
+  if (literal_) return g.constant(1);
+  const NodeId mean = g.apply(Op::divide, g.apply(Op::sum, g.apply(Op::lam)), g.apply(Op::predictors));
+  return home_ == Scale::sd ? g.apply(Op::divide, mean, g.apply(Op::free_rows)) : mean;
+}
+
+NodeId Variables::find(std::string_view name) const {
+  Graph& g = graph_;
+  if (name == "lam") return literal_ ? g.apply(Op::lam) : g.apply(Op::divide, g.apply(Op::lam), unit());
+  if (name == "alpha") {
+    return literal_ ? g.apply(Op::alpha)
+                    : g.apply(Op::multiply, g.apply(Op::alpha), g.apply(Op::sqrt, unit()));
+  }
+  if (name == "n") return g.apply(Op::rows);
+  if (name == "p") return g.apply(Op::predictors);
+  if (name == "dof") return g.apply(Op::subtract, g.apply(Op::free_rows), g.apply(Op::rank));
+  if (name == "s2") return g.apply(Op::divide, g.apply(Op::rss), find("dof"));
+  if (name == "lam_max") return g.apply(Op::max, find("lam"));
+  if (name == "lam_min") return g.apply(Op::min, find("lam"));
+  if (name == "vif_max") return g.apply(Op::vif_max);
+  return kNoNode;
+}
+
+Program schedule(const Graph& graph, std::span<const NodeId> outputs) {
+  // The last user of each node. What the body reads from the setup must outlast every run of it.
+  const NodeId forever = graph.size();
+  std::vector<NodeId> last_use(graph.size(), kNoNode);
+  for (const NodeId id : outputs) last_use[id] = forever;
+  for (NodeId id = graph.size() - 1; id >= 0; --id) {
+    if (last_use[id] == kNoNode) continue;
+    for (const NodeId operand : {graph[id].a, graph[id].b}) {
+      if (operand == kNoNode) continue;
+      last_use[operand] =
+          std::max(last_use[operand], graph[id].uses_y && !graph[operand].uses_y ? forever : id);
+    }
+  }
+
+  Program program;
+  std::vector<Register> held(graph.size());
+  std::vector<std::int32_t> vacant[2];
+  for (const bool uses_y : {false, true}) {
+    for (NodeId id = 0; id < graph.size(); ++id) {
+      const Node& node = graph[id];
+      if (last_use[id] == kNoNode || node.uses_y != uses_y) continue;
+      std::vector<std::int32_t>& slots = vacant[node.is_vector];
+      if (slots.empty())
+        slots.push_back(static_cast<std::int32_t>((node.is_vector ? program.vectors : program.scalars)++));
+      held[id] = {slots.back(), node.is_vector};
+      slots.pop_back();
+      const auto operand = [&](NodeId source) { return source == kNoNode ? Register{} : held[source]; };
+      (uses_y ? program.body : program.setup)
+          .push_back({node.op, held[id], operand(node.a), operand(node.b), node.constant});
+      for (const NodeId source : {node.a, node.b == node.a ? kNoNode : node.b}) {
+        if (source != kNoNode && last_use[source] == id)
+          vacant[held[source].is_vector].push_back(held[source].slot);
+      }
+    }
+  }
+  for (const NodeId id : outputs) program.outputs.push_back(held[id]);
+  return program;
+}
+
+}  // namespace ridgekit

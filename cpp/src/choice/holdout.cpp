@@ -1,0 +1,220 @@
+#include "choice/holdout.hpp"
+
+#include <cmath>
+
+#include "platform/dense.hpp"
+#include "platform/message.hpp"
+#include "platform/threads.hpp"
+#include "spectrum/problem.hpp"
+
+namespace ridgekit {
+namespace {
+
+// A row with less slack than this has leverage 1 but for rounding, and so no residual either.
+constexpr double kNoSlack = 1e-11;
+constexpr Index kDefaultFolds = 5;
+
+Index rows_per_block(const RowSource& source, const Spectrum& spectrum) {
+  return std::min(source.size(), block_rows(2 * spectrum.rank() + 16));
+}
+
+// Contiguous folds, over the rows of positive weight. They point into `rows`.
+Buffer<Fold> contiguous_folds(const Data& data, Buffer<Index>& rows) {
+  rows = present_rows(data).rows;
+  const Index n = std::ssize(rows);
+  if (n < kDefaultFolds) fail(Status::too_few_rows, "too few rows: ", kDefaultFolds, "-fold cv got ", n);
+  // With the list written twice, the rows outside a fold are a run too.
+  rows.resize(2 * n);
+  std::copy_n(rows.begin(), n, rows.begin() + n);
+  Buffer<Fold> folds;
+  for (Index fold = 0, first = 0; fold < kDefaultFolds; ++fold) {
+    const Index count = n / kDefaultFolds + (fold < n % kDefaultFolds);
+    folds.push_back({{rows.data(), first + count, n - count}, {rows.data(), first, count}});
+    first += count;
+  }
+  return folds;
+}
+
+void check_fold(const Data& data, const Selection& rows) {
+  require(rows.count >= 0, "a fold must list its rows");
+  for (Index i = 0; i < rows.count; ++i) {
+    require(rows[i] >= 0 && rows[i] < data.x.rows, "a fold names row ", rows[i], ", but there are ",
+            data.x.rows, " rows");
+  }
+}
+
+void add(Matrix& sum, const Matrix& more) {
+  for (Index i = 0; i < sum.rows(); ++i) {
+    for (Index j = 0; j < sum.columns(); ++j) sum[i][j] += more[i][j];
+  }
+}
+
+}  // namespace
+
+RowBlock::RowBlock(const RowSource& source, const Spectrum& spectrum, std::span<const Index> targets,
+                   Rows kind)
+    : signal(spectrum.rank(), std::ssize(targets)),
+      source_(source),
+      spectrum_(spectrum),
+      targets_(targets),
+      kind_(kind) {
+  const Index size = rows_per_block(source, spectrum);
+  projection = {Matrix(size, spectrum.rank()), Matrix::uninitialized(size, source.targets()), Vector(size)};
+  squares_ = Matrix::uninitialized(size, spectrum.rank());
+  residual = Matrix(size, std::ssize(targets));
+  slack.resize(size);
+  for (Index c = 0; c < spectrum.rank(); ++c) {
+    const double length = std::sqrt(spectrum.lam[c]);
+    for (Index t = 0; t < std::ssize(targets); ++t) signal[c][t] = length * spectrum.alpha[c][targets[t]];
+  }
+}
+
+void RowBlock::load(Index first, Index count) {
+  rows = count;
+  source_.project(first, count, projection, scratch_);
+  const Matrix& u = projection.u;
+  for (Index i = 0; i < count; ++i) slack[i] = 1 - projection.share[i];
+  kernels().square_rows(u[0], count, u.columns(), u.stride(), squares_[0], slack.data());
+  combine(signal, residual);
+  const Index m = std::ssize(targets_);
+  for (Index i = 0; i < count; ++i) {
+    const bool interpolated = kind_ == Rows::interpolated || (kind_ == Rows::fitted && slack[i] < kNoSlack);
+    if (interpolated) {
+      slack[i] = 0;
+    } else if (slack[i] < least_slack * (1 - projection.share[i])) {
+      least_slack = slack[i] / (1 - projection.share[i]);
+    }
+    const double* const y = projection.y[i];
+    double* const row = residual[i];
+    for (Index t = 0; t < m; ++t) {
+      const bool exact = interpolated || (kind_ != Rows::unseen && spectrum_.rss[targets_[t]] == 0);
+      row[t] = exact ? 0 : y[targets_[t]] - row[t];
+    }
+  }
+}
+
+void RowBlock::combine(const Matrix& weights, Matrix& out) const {
+  const Matrix& u = projection.u;
+  multiply({rows, weights.columns(), u.columns(), u[0], u.stride(), 1, weights[0], weights.stride(), out[0],
+            out.stride()});
+}
+
+void RowBlock::combine_squares(const Matrix& weights, Matrix& out) const {
+  multiply({rows, weights.columns(), squares_.columns(), squares_[0], squares_.stride(), 1, weights[0],
+            weights.stride(), out[0], out.stride()});
+}
+
+int parts_for(const RowSource& source, const Spectrum& spectrum, Index products) {
+  const double entries = static_cast<double>(source.size()) * static_cast<double>(spectrum.rank() + 8);
+  const int threads = threads_for(2 * entries * static_cast<double>(products + spectrum.rank()));
+  return static_cast<int>(std::min<Index>(threads, ceil_divide(source.size(), 32)));
+}
+
+Matrix lost_at(const Spectrum& spectrum, std::span<const double> ks) {
+  Matrix lost(spectrum.rank(), std::ssize(ks));
+  for (Index c = 0; c < lost.rows(); ++c) {
+    const double lam = spectrum.lam[c], least = 1e-40 * spectrum.lam.back(),
+                 most = 1e20 * spectrum.lam.front();
+    for (Index j = 0; j < lost.columns(); ++j) {
+      const double k = std::min(std::max(ks[j], least), most);
+      lost[c][j] = k / (lam + k);
+    }
+  }
+  return lost;
+}
+
+HoldoutErrors holdout_errors(const RowSource& source, const Spectrum& spectrum,
+                             std::span<const Index> targets, const Matrix& lost, Rows kind) {
+  const Index m = std::ssize(targets), columns = lost.columns();
+  const auto sum_part = [&](int part, int parts) {
+    const Kernels& kernel = kernels();
+    RowBlock block(source, spectrum, targets, kind);
+    Matrix sums(m, columns), weights(lost.rows(), columns);
+    Matrix inflation = Matrix::uninitialized(block.capacity(), columns),
+           change = Matrix::uninitialized(block.capacity(), columns);
+    Index weighted_for = -1;
+    for_blocks(source.size(), block.capacity(), part, parts, [&](Index first, Index count) {
+      block.load(first, count);
+      if (kind != Rows::unseen) {
+        block.combine_squares(lost, inflation);
+        kernel.invert_slack(inflation[0], count, columns, inflation.stride(), block.slack.data());
+      }
+      for (Index t = 0; t < m; ++t) {
+        if (t % 256 == 255) checkpoint();
+        if (std::exchange(weighted_for, t) != t) {
+          kernel.scale_rows(lost[0], lost.rows(), columns, lost.stride(), block.signal[0] + t,
+                            block.signal.stride(), weights[0]);
+        }
+        block.combine(weights, change);
+        kernel.add_errors(block.residual[0] + t, block.residual.stride(), change[0],
+                          kind == Rows::unseen ? nullptr : inflation[0], count, columns, change.stride(),
+                          sums[t]);
+      }
+    });
+    return HoldoutErrors{std::move(sums), block.least_slack};
+  };
+  return reduce_parts(parts_for(source, spectrum, (m + 1) * columns), sum_part,
+                      [](HoldoutErrors& sum, const HoldoutErrors& more) {
+                        add(sum.sums, more.sums);
+                        sum.least_slack = std::min(sum.least_slack, more.least_slack);
+                      });
+}
+
+// The poles are at minus the eigenvalues of Z'Z without a row, and those are at least λ_min times the
+// row's slack. The first pass guesses the least slack, and measures it.
+Vector leave_one_out_k(const RowSource& source, const Spectrum& spectrum, double free_rows) {
+  const double free_share = 1 - static_cast<double>(spectrum.rank()) / free_rows;
+  const Rows kind = free_share > 0 ? Rows::fitted : Rows::interpolated;
+  const auto curves = [&](std::span<const double> ks, std::span<const Index> targets, double& nearest) {
+    HoldoutErrors errors = holdout_errors(source, spectrum, targets, lost_at(spectrum, ks), kind);
+    nearest = errors.least_slack * spectrum.lam.back();
+    return std::move(errors.sums);
+  };
+  const double guess = 0.5 * (free_share > 0 ? square(free_share) : 1);
+  return minimize_curves(std::ref(curves), source.targets(), guess * spectrum.lam.back(),
+                         spectrum.lam.front());
+}
+
+Vector cross_validated_k(const Data& data, const Summary& summary, std::span<const Fold> folds) {
+  Buffer<Index> rows;
+  const Buffer<Fold> contiguous = folds.empty() ? contiguous_folds(data, rows) : Buffer<Fold>();
+  if (folds.empty()) folds = contiguous;
+  Vector divisors(summary.predictors, 1.0);
+  for (Index i = 0; i < summary.order(); ++i) divisors[summary.active[i]] = summary.divisor(i);
+
+  struct Trained {
+    Data test;
+    Summary summary;
+    Spectrum spectrum;
+  };
+  std::vector<Trained> trained;
+  double nearest = kInfinity, farthest = 0;
+  for (const Fold& fold : folds) {
+    checkpoint();
+    check_fold(data, fold.train);
+    check_fold(data, fold.test);
+    if (fold.test.count == 0) continue;
+    const Problem problem = prepare({data.x, data.y, data.weights, fold.train},
+                                    {summary.scale, summary.intercept, divisors.data()});
+    Spectrum spectrum = decompose(problem, Detail::vectors).spectrum;
+    if (spectrum.rank() == 0) continue;  // its error does not depend on k
+    nearest = std::min(nearest, spectrum.lam.back());
+    farthest = std::max(farthest, spectrum.lam.front());
+    trained.push_back({{data.x, data.y, data.weights, fold.test}, problem.summary, std::move(spectrum)});
+  }
+  if (trained.empty())
+    throw UndefinedRule(Status::too_few_rows, "cv needs a fold with test rows, and training rows that vary");
+
+  const auto curves = [&](std::span<const double> ks, std::span<const Index> targets, double&) {
+    Matrix sums(std::ssize(targets), std::ssize(ks));
+    for (const auto& [test, fold, spectrum] : trained) {
+      add(sums, holdout_errors(TableRows(test, fold, spectrum), spectrum, targets, lost_at(spectrum, ks),
+                               Rows::unseen)
+                    .sums);
+    }
+    return sums;
+  };
+  return minimize_curves(std::ref(curves), summary.targets, nearest / 2, farthest);
+}
+
+}  // namespace ridgekit

@@ -1,0 +1,126 @@
+#include <cmath>
+
+#include "fit/solve.hpp"
+#include "platform/dense.hpp"
+#include "platform/memory.hpp"
+#include "platform/message.hpp"
+#include "platform/threads.hpp"
+
+namespace ridgekit {
+namespace {
+
+// β̂(k) = E f α̂, or Z'U Λ^−½ f α̂ where only the dual's vectors are at hand.
+Matrix shrink(const Problem& problem, const Decomposition& decomposition, const Chosen& chosen) {
+  const Spectrum& spectrum = decomposition.spectrum;
+  const bool primal = decomposition.has_vectors();
+  Matrix shrunk = spectrum.alpha;
+  for (Index c = 0; c < spectrum.rank(); ++c) {
+    const double lam = spectrum.lam[c], numerator = primal ? lam : std::sqrt(lam);
+    for (Index t = 0; t < shrunk.columns(); ++t) {
+      shrunk[c][t] *= chosen.factors.empty() ? numerator / (lam + chosen.k[t]) : chosen.factors[c][t];
+    }
+  }
+  return primal ? product(spectrum.vectors, shrunk) : from_dual(problem, product(decomposition.left, shrunk));
+}
+
+}  // namespace
+
+Coefficients unscale(const Summary& summary, const Matrix& scaled) {
+  const Index estimates = scaled.columns(), p = summary.predictors;
+  Coefficients result{Matrix(estimates, p), Vector(estimates)};
+  Vector inverse(summary.order());
+  for (Index i = 0; i < summary.order(); ++i)
+    inverse[i] = summary.stretch[i] / summary.norm[summary.active[i]];
+  for (Index e = 0; e < estimates; ++e) {
+    const Index y = p + (summary.targets == 1 ? 0 : e);
+    double high = summary.centre[y], low = summary.remainder[y];
+    for (Index i = 0; i < summary.order(); ++i) {
+      const Index j = summary.active[i];
+      const double slope = result.coef[e][j] = scaled[i][e] * inverse[i] + 0.0;  // never −0
+      high -= slope * summary.centre[j];
+      low -= slope * summary.remainder[j];
+    }
+    result.intercept[e] = high + low;
+  }
+  return result;
+}
+
+Fit fit_problem(Problem problem, const Choice& choice, const Data* data, std::span<const Fold> folds) {
+  const Summary& summary = problem.summary;
+  require(summary.targets > 0, "a fit needs a y");
+  Fit fit;
+  Matrix scaled;
+  if (choice.method() == Method::given && problem.regular) {
+    fit.k.assign(summary.targets, choice.parameter());
+    scaled = solve(problem, choice.parameter());
+  } else {
+    Decomposition decomposition = decompose(problem, detail_for(choice));
+    Chosen chosen = choose(choice, problem, decomposition, data, folds);
+    const bool can_shrink = decomposition.has_vectors() || !decomposition.left.empty();
+    const bool solves = !can_shrink || (problem.regular && problem.form == Problem::Form::triangle &&
+                                        summary.targets == 1 && !choice.is_family());
+    scaled = solves ? solve(problem, chosen.k[0]) : shrink(problem, decomposition, chosen);
+    fit.k = std::move(chosen.k);
+    fit.factors = std::move(chosen.factors);
+    if (decomposition.has_vectors()) fit.spectrum = std::move(decomposition.spectrum);
+  }
+  Coefficients coefficients = unscale(summary, scaled);
+  fit.coef = std::move(coefficients.coef);
+  fit.intercept = std::move(coefficients.intercept);
+  if (fit.spectrum) {
+    fit.problem.summary = std::move(problem.summary);
+  } else {
+    fit.problem = std::move(problem);
+  }
+  return fit;
+}
+
+Fit fit(const Data& data, const Choice& choice, const FitOptions& options) {
+  const ExecutionScope scope(options.execution);
+  check_available(choice, true);
+  return fit_problem(prepare(data, {options.scale, options.intercept}), choice, &data, options.folds);
+}
+
+Fit fit(const Moments& moments, const Choice& choice, const FitOptions& options) {
+  const ExecutionScope scope(options.execution);
+  check_available(choice, false);
+  return fit_problem(prepare(moments, {options.scale, options.intercept}, static_cast<double>(moments.rows)),
+                     choice, nullptr);
+}
+
+const Fit& Workspace::fit(const Data& data, const Choice& choice, const FitOptions& options) {
+  const PoolScope scope(pool_);
+  last_ = ridgekit::fit(data, choice, options);
+  return last_;
+}
+
+// About the means, so that a large offset cancels before it is multiplied.
+void predict(const Fit& fit, const Table& x, double* predictions, const Execution& execution) {
+  const ExecutionScope scope(execution);
+  const Summary& summary = fit.problem.summary;
+  const Index p = summary.predictors, m = summary.targets, size = std::min(x.rows, block_rows(p));
+  require(x.columns == p, "the fit has ", p, " predictors, but X has ", x.columns, " columns");
+  if (x.rows == 0) return;
+  const Matrix slopes = transpose(fit.coef);
+  Vector base(m);
+  for (Index t = 0; t < m; ++t) {
+    double low = summary.remainder[p + t];
+    for (Index j = 0; j < p; ++j) low -= fit.coef[t][j] * summary.remainder[j];
+    base[t] = summary.centre[p + t] + low;
+  }
+  const int parts = threads_for(static_cast<double>(x.rows * (p + 8)) * static_cast<double>(32 + 2 * m));
+  team(parts, [&](int part) {
+    Matrix block = Matrix::uninitialized(size, p), sums = Matrix::uninitialized(size, m);
+    for_blocks(x.rows, size, part, parts, [&](Index first, Index count) {
+      kernels().load(x, {.first = first, .count = count}, summary.centre.data(), block[0], block.stride());
+      multiply(
+          {count, m, p, block[0], block.stride(), 1, slopes[0], slopes.stride(), sums[0], sums.stride()});
+      for (Index i = 0; i < count; ++i) {
+        if (!std::isfinite(sums[i][0])) refuse_values({x});
+        for (Index t = 0; t < m; ++t) predictions[(first + i) * m + t] = base[t] + sums[i][t];
+      }
+    });
+  });
+}
+
+}  // namespace ridgekit

@@ -1,0 +1,257 @@
+// The loops that set the speed. Each source beside this header is compiled once per SIMD level, and
+// kernels() holds the best set for this CPU.
+//
+// Kernels take raw pointers, and neither allocate nor throw. Rows may be read and written up to
+// their padding. They call no inline function of external linkage, lest the linker keep one level's
+// copy of it for all.
+#pragma once
+
+#include <cstdint>
+
+#include "ridgekit/choice.hpp"
+#include "ridgekit/data.hpp"
+
+namespace ridgekit {
+
+enum class Update { assign, add, subtract };
+
+// C (rows × columns) is updated by A (rows × depth, any steps) times B (depth × columns).
+struct Product {
+  Index rows, columns, depth;
+  const double* a;
+  Index a_row_step, a_depth_step;
+  const double* b;
+  Index b_stride;
+  double* c;
+  Index c_stride;
+  Update update = Update::assign;
+  bool upper = false;  // entries left of column row + diagonal need not be computed
+  Index diagonal = 0;
+};
+
+// Large products are copied to scratch in pieces of this size, which stay in the L2 cache.
+inline constexpr Index kPackedDepth = 256;
+inline constexpr Index kPackedColumns = 288;
+inline constexpr Index kPackedSize = kPackedDepth * (kPackedColumns + kPadding);
+
+struct WeightCount {
+  Index positive;
+  bool negative;
+};
+
+struct ColumnMoments {
+  double mean, squares;
+};
+
+// Problems side by side, one per lane. Entry j of lane i is at [j * width + i]; width is a multiple
+// of the vector length, and lanes from `used` on hold harmless copies.
+struct Spectra {
+  Index rank, predictors;
+  Index width, used;
+  double intercept;
+  const double* lam;
+  const double* alpha;
+  const double* rss;
+  const double* rows;
+  // E with each row times its column's length, for VIFs: one matrix for all, or one per lane.
+  const double* loadings = nullptr;
+  Index predictor_step = 0, component_step = 0;
+  bool shared_loadings = true;
+  // Simulations only: the true α, and the variance of α̂.
+  const double* truth = nullptr;
+  const double* noise = nullptr;
+};
+
+enum class Op : std::uint8_t {
+  // Sources.
+  constant,
+  lam,
+  alpha,
+  rss,
+  rows,
+  free_rows,
+  predictors,
+  rank,
+  vif_max,
+  // Entry by entry; `spread` makes a vector of a scalar.
+  spread,
+  negate,
+  sqrt,
+  abs,
+  log,
+  exp,
+  add,
+  subtract,
+  multiply,
+  divide,
+  power,
+  minimum,
+  maximum,
+  // From a vector to a scalar, but for `sort`.
+  sum,
+  min,
+  max,
+  gmean,
+  sort,
+  quantile,
+};
+
+struct Register {
+  std::int32_t slot = 0;
+  bool is_vector = false;
+};
+
+struct Instruction {
+  Op op;
+  Register result, a, b;
+  double constant;
+};
+
+struct CurveMinimum {
+  double x, value;
+  double error;    // of the interpolant
+  double x_error;  // what that may do to x
+};
+
+// Philox counters: replication first + i, for lane i, of one stream under one key.
+struct Draws {
+  std::uint64_t key;
+  std::uint32_t stream;
+  std::uint64_t first;
+  Index width;
+};
+
+enum class Law { normal, laplace, t, gamma, contaminated };
+
+// Sums of values less a common origin, kept per lane of a vector. NaN is left out.
+struct LaneTally {
+  double origin;
+  double count[kPadding], sum[kPadding], squares[kPadding];
+};
+
+// Small problems with one target, one per lane of a single vector.
+struct LaneProblems {
+  Index predictors;
+  Scale scale;
+  bool intercept;
+  const double* products;  // the upper triangle of [X, 1, y]'[X, 1, y] less `shift`, row by row
+  const double* shift;
+  const double* rows;
+  const double* growth;  // of rounding errors
+  const double* limit;   // on the condition number
+  const double* probes;  // predictors × kProbes, shared
+  double* system;        // predictors × (predictors + 1): correlations, then Z₁'y
+  double* mean;          // predictors + 1
+  double* norm;
+  double* stretch;
+  double* rss;
+  double* condition;  // infinite where cross-products will not do
+  double* work;       // 2 × (predictors + 2) × (predictors + 1 + kProbes)
+};
+
+// Right-hand sides that estimate a smallest eigenvalue by one step of inverse iteration.
+inline constexpr Index kProbes = 3;
+// A column is constant if its centred length is below this share of its uncentred length.
+inline constexpr double kConstantShare = 0x1p-50;
+// Correlations below this are rounding noise. Without them an orthogonal design has E = I.
+inline constexpr double kNoCorrelation = 0x1p-48;
+// Sums of squares must lie between this and its inverse.
+inline constexpr double kLeastSquares = 1e-280;
+
+struct Kernels {
+  const char* level;
+  Index lanes;
+
+  // rows.cpp
+  // Converts the selected rows to double, less `shift` if there is one.
+  void (*load)(const Table& table, const Selection& rows, const double* shift, double* out, Index stride);
+  // Column `one` holds each row's weight w: multiplies the row by √w, and leaves √w there.
+  WeightCount (*weigh)(double* block, Index rows, Index columns, Index stride, Index one);
+  // Adds the sums of squares of `columns` columns, from `first` on.
+  void (*add_squares)(const double* block, Index rows, Index first, Index columns, Index stride,
+                      double* sums);
+  // Centres and weights `count` values, then reflects the intercept's `direction` onto the last, and zeroes
+  // it.
+  ColumnMoments (*deflate)(double* values, Index count, const double* roots, const double* direction);
+  // sums[t] = core + the cross-products of rows t to t + span − 1, where span = windows − 1.
+  void (*window_sums)(const double* block, Index windows, Index columns, Index stride, const double* core,
+                      double* sums);
+
+  // multiply.cpp
+  void (*multiply)(const Product& product, double* packing /* kPackedSize, or null */);
+
+  // factor.cpp
+  // U'U in place for the leading square; further columns become U⁻ᵀ times themselves. Failure gives NaN.
+  void (*cholesky)(double* a, Index order, Index columns, Index stride);
+  void (*back_substitute)(const double* u, Index order, Index u_stride, double* x, Index columns,
+                          Index x_stride);
+  // Householder QR of [triangle; block] on pivots `first` to order − 1; the block is zero before `first`.
+  // Both have one stride. The block keeps the residuals of further columns. work: kPadding rows.
+  void (*fold)(double* triangle, Index first, Index order, Index columns, Index stride, double* block,
+               Index rows, double* work);
+  // Rotates each pair of rows to orthogonal over the first `length` entries, and the rest along with
+  // them. Rows whose squared length is `floor` or less stay. Returns the largest cosine that it met.
+  double (*jacobi_sweep)(double* a, Index rows, Index length, Index columns, Index stride, double floor,
+                         double* squares);
+
+  // eigen.cpp: both apply their rotations to the rows of `carried`.
+  void (*tridiagonalize)(double* symmetric, Index order, Index stride, double* diagonal, double* off_diagonal,
+                         double* carried, Index columns, Index carried_stride, double* work);
+  // Leaves the eigenvalues, descending, in `diagonal`. False if they did not converge.
+  bool (*diagonalize)(double* diagonal, double* off_diagonal, Index order, double* carried, Index columns,
+                      Index carried_stride);
+
+  // lanes.cpp
+  void (*standardize_lanes)(const LaneProblems& problems);
+  // carried: predictors × (1 + predictors) with vectors, and predictors × 1 without.
+  bool (*decompose_lanes)(const LaneProblems& problems, bool vectors, double* lam, double* alpha,
+                          double* carried);
+  // Solves with k or, if there are factors, shrinks α̂. coef: the slopes, then the intercept.
+  void (*solve_lanes)(const LaneProblems& problems, const double* k, const double* factors,
+                      const double* alpha, const double* carried, double* coef);
+
+  // formula.cpp. The register file holds `scalars` scalars, then the vectors.
+  void (*run)(const Instruction* program, Index length, const Spectra& spectra, double* registers,
+              Index scalars);
+
+  // criteria.cpp and iterative.cpp
+  void (*minimize)(Method criterion, const Spectra& spectra, double* k);
+  void (*evaluate)(Method criterion, const Spectra& spectra, const double* k, double* values);
+  void (*iterate)(Method rule, double parameter, const Spectra& spectra, double* k);
+
+  // holdout.cpp
+  // Squares each entry of `u` into `squares`, and subtracts each row's sum from `slack`.
+  void (*square_rows)(const double* u, Index rows, Index columns, Index stride, double* squares,
+                      double* slack);
+  // out[i][j] = a[i][j] · factors[i · step]
+  void (*scale_rows)(const double* a, Index rows, Index columns, Index stride, const double* factors,
+                     Index step, double* out);
+  // Turns each entry h of row i into 1 / (slack[i] + h).
+  void (*invert_slack)(double* h, Index rows, Index columns, Index stride, const double* slack);
+  // sums[j] += Σᵢ ((residual[i] + change[i][j]) · inflation[i][j])²; no inflation means 1.
+  void (*add_errors)(const double* residual, Index residual_step, const double* change,
+                     const double* inflation, Index rows, Index columns, Index stride, double* sums);
+  // The least value on [−1, 1] of the polynomial through the ascending Chebyshev–Lobatto `nodes`,
+  // whose count is a multiple of kPadding. work: 3 × count.
+  CurveMinimum (*interpolant_minimum)(const double* nodes, const double* values, Index count, double* work);
+
+  // random.cpp
+  void (*philox)(std::uint64_t key, const std::uint32_t counter[4], std::uint32_t out[4]);
+  // Fills count × width values of mean 0 and, where it exists, variance 1.
+  void (*draw)(Law law, const double parameters[2], const Draws& draws, Index count, double* out);
+  void (*draw_chi_square)(double dof, const Draws& draws, double* out);
+
+  // loss.cpp
+  // out[j][i] = offset[j][i] + slope[j][i] · values[j][i], over `count` numbers.
+  void (*affine)(const double* offset, const double* slope, const double* values, Index count, double* out);
+  // ‖f α̂ − α‖² per lane, NaN where the rule is undefined; f comes from `factors`, or else from k.
+  // `errors`, if there, gets f α̂ − α.
+  void (*losses)(const Spectra& spectra, const double* k, const double* factors, double* loss,
+                 double* errors);
+  // Only where `defined` is not NaN.
+  void (*tally)(const double* values, const double* defined, Index used, LaneTally& tally);
+};
+
+const Kernels& kernels();
+
+}  // namespace ridgekit

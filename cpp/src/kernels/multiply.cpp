@@ -1,0 +1,158 @@
+// The one matrix product. BLAS is slow on the narrow shapes that rows of data make, and its calls
+// from many threads contend for a lock.
+#include "kernels/multiply.hpp"
+
+namespace ridgekit::RIDGEKIT_LEVEL {
+namespace {
+
+// A tile of C stays in registers: 24 of AVX-512's 32, or 12 of the 16 that narrower levels have.
+constexpr Index kTileRows = kLanes == 8 ? 8 : 4;
+constexpr Index kTileVectors = 3;
+constexpr Index kTileColumns = kTileVectors * kLanes;
+static_assert(kPackedColumns % kTileColumns == 0);
+
+struct Tile {
+  Index depth;
+  const double* a;
+  Index a_row_step, a_depth_step;
+  const double* b;
+  Index b_stride;
+  double* c;
+  Index c_stride;
+  Update update;
+};
+
+template <Index Rows, Index Vectors, bool AdjacentRows>
+[[gnu::noinline]] void multiply_tile(const Tile& tile) {
+  const Index row_step = AdjacentRows ? 1 : tile.a_row_step;
+  const Index a_step = tile.a_depth_step, b_step = tile.b_stride, c_stride = tile.c_stride;
+  const double *a = tile.a, *b = tile.b;
+  double* const c = tile.c;
+  const Update update = tile.update;
+  Vec sums[Rows][Vectors];
+#pragma GCC unroll 24
+  for (Index n = 0; n < Rows * Vectors; ++n) {
+    sums[n / Vectors][n % Vectors] = 0.0;
+    __builtin_prefetch(c + n / Vectors * c_stride + n % Vectors * kLanes);
+  }
+  for (Index k = tile.depth; k > 0; --k, a += a_step, b += b_step) {
+    Vec right[Vectors];
+#pragma GCC unroll 3
+    for (Index v = 0; v < Vectors; ++v) right[v] = load(b + v * kLanes);
+#pragma GCC unroll 8
+    for (Index r = 0; r < Rows; ++r) {
+      const Vec left = a[r * row_step];
+#pragma GCC unroll 3
+      for (Index v = 0; v < Vectors; ++v) sums[r][v] = fma(left, right[v], sums[r][v]);
+    }
+  }
+  const Vec sign = update == Update::subtract ? -1.0 : 1.0;
+#pragma GCC unroll 24
+  for (Index n = 0; n < Rows * Vectors; ++n) {
+    double* to = c + n / Vectors * c_stride + n % Vectors * kLanes;
+    const Vec sum = sums[n / Vectors][n % Vectors];
+    store(to, update == Update::assign ? sum : fma(sign, sum, load(to)));
+  }
+}
+
+template <Index Rows = kTileRows>
+void dispatch_tile(Index rows, Index vectors, const Tile& tile) {
+  if constexpr (Rows > 1) {
+    if (rows < Rows) return dispatch_tile<Rows - 1>(rows, vectors, tile);
+  }
+  const bool adjacent = tile.a_row_step == 1;
+  if (vectors == 1)
+    return adjacent ? multiply_tile<Rows, 1, true>(tile) : multiply_tile<Rows, 1, false>(tile);
+  if (vectors == 2)
+    return adjacent ? multiply_tile<Rows, 2, true>(tile) : multiply_tile<Rows, 2, false>(tile);
+  return adjacent ? multiply_tile<Rows, 3, true>(tile) : multiply_tile<Rows, 3, false>(tile);
+}
+
+Index first_column(const Product& product, Index row) {
+  return product.upper ? most(0, row + product.diagonal) / kLanes * kLanes : 0;
+}
+
+void multiply_in_place(const Product& p) {
+  Tile tile{p.depth, p.a, p.a_row_step, p.a_depth_step, p.b, p.b_stride, p.c, p.c_stride, p.update};
+  for (Index i = 0; i < p.rows; i += kTileRows) {
+    tile.a = p.a + i * p.a_row_step;
+    for (Index j = first_column(p, i); j < p.columns;) {
+      const Index left = ceil_divide(p.columns - j, kLanes);
+      const Index vectors =
+          left == kTileVectors + 1 ? 2 : least(left, kTileVectors);  // a lone vector is slow
+      tile.b = p.b + j;
+      tile.c = p.c + i * p.c_stride + j;
+      dispatch_tile(p.rows - i, vectors, tile);
+      j += vectors * kLanes;
+    }
+  }
+}
+
+void pack_left(const Product& p, Index row, Index rows, double* to) {
+  const double* from = p.a + row * p.a_row_step;
+  if (rows == kTileRows && p.a_row_step == 1) {
+    for (Index k = 0; k < p.depth; ++k, from += p.a_depth_step, to += kTileRows) {
+      __builtin_prefetch(from + 2 * kPadding, 0, 2);
+      for (Index r = 0; r < kTileRows; r += kLanes) store(to + r, load(from + r));
+    }
+    return;
+  }
+  for (Index r = 0; r < rows; ++r) {
+    for (Index k = 0; k < p.depth; ++k) to[k * kTileRows + r] = from[r * p.a_row_step + k * p.a_depth_step];
+  }
+}
+
+// At most kPackedDepth × kPackedColumns of B, copied tile by tile so that each is read in order.
+void multiply_packed(const Product& p, double* packing) {
+  double* const left = packing + kPackedDepth * kPackedColumns;
+  for (Index k = 0; k < p.depth; ++k) {
+    double* to = packing + k * kTileColumns;
+    for (Index j = 0; j < p.columns; j += kTileColumns, to += p.depth * kTileColumns) {
+      for (Index v = 0; v < kTileColumns && j + v < p.columns; v += kLanes) {
+        store(to + v, load(p.b + k * p.b_stride + j + v));
+      }
+    }
+  }
+  Tile tile{p.depth, left, 1, kTileRows, nullptr, kTileColumns, nullptr, p.c_stride, p.update};
+  // Rows of A that already run along the depth are read where they are.
+  const bool in_place = p.a_depth_step == 1;
+  if (in_place) tile.a_row_step = p.a_row_step, tile.a_depth_step = 1;
+  for (Index i = 0; i < p.rows && first_column(p, i) < p.columns; i += kTileRows) {
+    if (in_place) {
+      tile.a = p.a + i * p.a_row_step;
+    } else {
+      pack_left(p, i, least(kTileRows, p.rows - i), left);
+    }
+    for (Index j = first_column(p, i); j < p.columns;) {
+      const Index start = j - j % kTileColumns, end = least(start + kTileColumns, p.columns);
+      tile.b = packing + start * p.depth + (j - start);
+      tile.c = p.c + i * p.c_stride + j;
+      dispatch_tile(p.rows - i, ceil_divide(end - j, kLanes), tile);
+      j = end;
+    }
+  }
+}
+
+}  // namespace
+
+void multiply(const Product& product, double* packing) {
+  if (!packing) return multiply_in_place(product);
+  const Index depth = ceil_divide(product.depth, ceil_divide(product.depth, kPackedDepth));
+  for (Index j = 0; j < product.columns; j += kPackedColumns) {
+    for (Index k = 0; k < product.depth; k += depth) {
+      Product piece = product;
+      piece.columns = least(kPackedColumns, product.columns - j);
+      piece.depth = least(depth, product.depth - k);
+      piece.a += k * product.a_depth_step;
+      piece.b += k * product.b_stride + j;
+      piece.c += j;
+      piece.diagonal -= j;
+      if (k > 0 && product.update == Update::assign) piece.update = Update::add;
+      multiply_packed(piece, packing);
+    }
+  }
+}
+
+void install_multiply(Kernels& table) { table.multiply = multiply; }
+
+}  // namespace ridgekit::RIDGEKIT_LEVEL

@@ -1,0 +1,59 @@
+// Reading the caller's rows, and finding what is wrong with them.
+#pragma once
+
+#include "kernels/kernels.hpp"
+
+namespace ridgekit {
+
+// Where X and the column of ones go in a block. y follows both.
+struct Layout {
+  Index x, one;
+
+  static Layout ones_last(const Data& data) { return {0, data.x.columns}; }
+  static Layout ones_first() { return {1, 0}; }
+};
+
+inline Index block_columns(const Data& data) { return data.x.columns + 1 + data.y.columns; }
+
+inline Selection selection(const Data& data, Index first, Index count) {
+  return {data.rows.list, data.rows.first + first * data.rows.step, count, data.rows.step};
+}
+
+inline void operator+=(WeightCount& sum, const WeightCount& more) {
+  sum.positive += more.positive;
+  sum.negative |= more.negative;
+}
+
+Table single_column(const Table& table, Index j);
+
+// Writes √w · [X − shift, 1, y − shift] for the rows. `shift` holds X's values, then y's.
+WeightCount read_rows(const Data& data, const Selection& rows, Layout layout, const double* shift,
+                      double* out, Index stride);
+
+// A cheap stand-in for the means: that of a few rows, read into `sample`, which has kSampleRows + 1 rows.
+inline constexpr Index kSampleRows = 8;
+void typical_row(const Data& data, double* sample, Index stride, double* shift);
+Vector typical_row(const Data& data);
+
+// Refuses tables that do not match; check_shapes() also those that are empty or past the limits.
+void check_tables(const Data& data);
+void check_shapes(const Data& data);
+
+// For sums that came out non-finite or huge: throws BadValue for the first bad value, if there is one.
+[[noreturn]] void refuse_values(const Data& data);
+
+// Refuses column j of [X, y] unless its sum of squares about `origin` can be trusted.
+void check_range(const Data& data, Index j, double squares, double origin);
+
+// The rows of positive weight, by their number in the table.
+struct WeightedRows {
+  Buffer<Index> rows;
+  Vector weights;
+};
+WeightedRows present_rows(const Data& data);
+
+// Merges rows that are alike in X and y, adding their weights. Gives up, and returns false, if
+// none repeats or more than `most` are distinct.
+bool merge_repeats(const Data& data, Index most, WeightedRows& distinct);
+
+}  // namespace ridgekit

@@ -1,0 +1,144 @@
+#include "platform/dense.hpp"
+
+#include "platform/threads.hpp"
+
+namespace ridgekit {
+namespace {
+
+// Below this many rows, the triangular kernels beat recursion on matrix products.
+constexpr Index kSmallTriangle = 32;
+
+void multiply_in_pieces(const Product& whole, double operations) {
+  const int threads = threads_for(operations);
+  const Index across = ceil_divide(whole.columns, kPackedColumns);
+  const Index wanted = threads == 1 ? 1 : ceil_divide(4 * threads, across);
+  const Index height = std::min<Index>(2048, padded(ceil_divide(whole.rows, wanted)));
+  const Index down = ceil_divide(whole.rows, height);
+  const bool packs = height >= 48 && whole.depth >= 32 && whole.depth * whole.columns > 48 * 1024;
+  TaskQueue queue(across * down);
+  team(static_cast<int>(std::min<Index>(threads, across * down)), [&](int) {
+    Vector packing(packs ? kPackedSize : 0);
+    for (Index task; queue.next(task);) {
+      // From the right, where the pieces of a triangle are largest.
+      const Index column = (across - 1 - task / down) * kPackedColumns, row = task % down * height;
+      Product piece = whole;
+      piece.rows = std::min(height, whole.rows - row);
+      piece.columns = std::min(kPackedColumns, whole.columns - column);
+      piece.a += row * whole.a_row_step;
+      piece.b += column;
+      piece.c += row * whole.c_stride + column;
+      piece.diagonal += row - column;
+      if (!piece.upper || piece.diagonal < piece.columns)
+        kernels().multiply(piece, packs ? packing.data() : nullptr);
+    }
+  });
+}
+
+void factor_rows(double* a, Index order, Index columns, Index stride) {
+  if (order <= kSmallTriangle) return kernels().cholesky(a, order, columns, stride);
+  const Index top = padded(order / 2);
+  double* const rest = a + top * stride + top;
+  factor_rows(a, top, columns, stride);
+  multiply({order - top, columns - top, top, a + top, 1, stride, a + top, stride, rest, stride,
+            Update::subtract, true});
+  factor_rows(rest, order - top, columns - top, stride);
+}
+
+void substitute_rows(const double* u, Index order, double* x, Index columns, Index stride) {
+  if (order <= kSmallTriangle) return kernels().back_substitute(u, order, stride, x, columns, stride);
+  const Index top = padded(order / 2);
+  substitute_rows(u + top * stride + top, order - top, x + top * stride, columns, stride);
+  multiply(
+      {top, columns, order - top, u + top, stride, 1, x + top * stride, stride, x, stride, Update::subtract});
+  substitute_rows(u, top, x, columns, stride);
+}
+
+}  // namespace
+
+void multiply(const Product& product) {
+  const double operations = (product.upper ? 1.0 : 2.0) * static_cast<double>(product.rows) *
+                            static_cast<double>(padded(product.columns) * product.depth);
+  if (operations < 4e6) return kernels().multiply(product, nullptr);
+  multiply_in_pieces(product, operations);
+}
+
+Matrix product(const Matrix& a, const Matrix& b) {
+  Matrix c(a.rows(), b.columns());
+  multiply({a.rows(), b.columns(), a.columns(), a[0], a.stride(), 1, b[0], b.stride(), c[0], c.stride()});
+  return c;
+}
+
+Matrix transposed_product(const Matrix& a, const Matrix& b) {
+  Matrix c(a.columns(), b.columns());
+  multiply({a.columns(), b.columns(), a.rows(), a[0], 1, a.stride(), b[0], b.stride(), c[0], c.stride()});
+  return c;
+}
+
+Matrix transpose(const Matrix& a) {
+  Matrix result(a.columns(), a.rows());
+  const Table turned{a[0], a.columns(), a.rows(), sizeof(double), a.stride() * Index{sizeof(double)}};
+  kernels().load(turned, {.count = a.columns()}, nullptr, result[0], result.stride());
+  return result;
+}
+
+Matrix identity(Index order) {
+  Matrix result(order, order);
+  for (Index i = 0; i < order; ++i) result[i][i] = 1;
+  return result;
+}
+
+Index block_rows(Index columns) {
+  return columns <= 64 ? std::clamp<Index>(3072 / padded(columns), 64, 256) : 192;
+}
+
+Matrix augment(const Matrix& a, const Matrix& right, Index spare) {
+  const Index order = a.rows(), start = padded(order);
+  Matrix result = Matrix::uninitialized(order, start + right.columns() + spare);
+  const int threads = threads_for(16.0 * static_cast<double>(order * result.columns()));
+  parallel_blocks(order, 128, threads, [&](Index first, Index count) {
+    for (Index i = first; i < first + count; ++i) {
+      const Index diagonal = i - i % kPadding;
+      std::fill(result[i] + diagonal, result[i] + padded(result.columns()), 0.0);
+      std::copy(a[i] + i, a[i] + order, result[i] + i);
+      std::copy_n(right[i], right.columns(), result[i] + start);
+    }
+  });
+  return result;
+}
+
+void cholesky(Matrix& a) { factor_rows(a[0], a.rows(), a.columns(), a.stride()); }
+
+void back_substitute(Matrix& a) {
+  const Index start = padded(a.rows());
+  substitute_rows(a[0], a.rows(), a[0] + start, a.columns() - start, a.stride());
+}
+
+Matrix right_part(const Matrix& augmented, Index columns) {
+  Matrix result(augmented.rows(), columns);
+  for (Index i = 0; i < result.rows(); ++i)
+    std::copy_n(augmented[i] + padded(result.rows()), columns, result[i]);
+  return result;
+}
+
+void fold(Matrix& triangle, Matrix& block, Index rows, Index first, double* rss, Index targets) {
+  Matrix work = Matrix::uninitialized(kPadding, block.columns());
+  kernels().fold(triangle[0], first, triangle.rows(), block.columns(), block.stride(), block[0], rows,
+                 work[0]);
+  if (targets > 0)
+    kernels().add_squares(block[0], rows, block.columns() - targets, targets, block.stride(), rss);
+}
+
+void fold_all(Matrix& triangle, const Matrix& rows, bool triangular, double* rss, Index targets) {
+  const Index size = std::min<Index>(rows.rows(), 64);
+  Matrix block = Matrix::uninitialized(size, rows.columns());
+  for_blocks(rows.rows(), size, 0, 1, [&](Index first, Index count) {
+    for (Index i = 0; i < count; ++i) {
+      const Index start = triangular ? first + i : 0;
+      std::fill_n(block[i], padded(rows.columns()), 0.0);
+      std::copy(rows[first + i] + start, rows[first + i] + rows.columns(), block[i] + start);
+    }
+    fold(triangle, block, count, triangular ? first : 0, rss, targets);
+  });
+}
+
+}  // namespace ridgekit

@@ -1,0 +1,41 @@
+// Dense algebra at any size: blocking and threads on top of the kernels.
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/kernels.hpp"
+
+namespace ridgekit {
+
+void multiply(const Product& product);
+
+// AB, and A'B. B may have more rows than the product needs.
+Matrix product(const Matrix& a, const Matrix& b);
+Matrix transposed_product(const Matrix& a, const Matrix& b);
+Matrix transpose(const Matrix& a);
+inline Table view(const Matrix& a) {
+  return {a[0], a.rows(), a.columns(), a.stride() * Index{sizeof(double)}, sizeof(double)};
+}
+Matrix identity(Index order);
+
+// Rows of a block that will be read many times: few enough to stay in cache, and enough to repay a pass
+// over what they update.
+Index block_rows(Index columns);
+
+// [A | right], with the right part starting on a vector boundary and `spare` zero columns after it.
+// Only A's upper triangle is copied.
+Matrix augment(const Matrix& a, const Matrix& right, Index spare = 0);
+
+// For an augmented matrix: factors A = U'U in place, and turns the right part into U⁻ᵀ times itself.
+void cholesky(Matrix& augmented);
+// Turns the right part into U⁻¹ times itself.
+void back_substitute(Matrix& augmented);
+Matrix right_part(const Matrix& augmented, Index columns);
+
+// Folds the first `rows` rows of `block`, which are zero before column `first`, into a triangle of
+// the same width. Adds what is left of the last `targets` columns to `rss`.
+void fold(Matrix& triangle, Matrix& block, Index rows, Index first, double* rss, Index targets);
+// The same for all of a matrix, which may be upper triangular.
+void fold_all(Matrix& triangle, const Matrix& rows, bool triangular, double* rss, Index targets);
+
+}  // namespace ridgekit

@@ -1,0 +1,67 @@
+#include "platform/memory.hpp"
+
+#include <bit>
+#include <cstdint>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
+namespace ridgekit {
+namespace {
+
+constexpr std::size_t kCacheLine = 64;
+constexpr std::size_t kHugePage = 2 << 20;
+
+thread_local detail::Pool* current_pool = nullptr;
+
+int size_class(std::size_t bytes) { return static_cast<int>(std::bit_width((bytes - 1) | (kCacheLine - 1))); }
+
+void*& link_of(void* block) { return *static_cast<void**>(block); }
+
+// Aligned by hand, with the true start kept just before the block: aligned new is several times slower.
+void* allocate_aligned(std::size_t bytes, std::size_t alignment) {
+  char* start = static_cast<char*>(::operator new(bytes + alignment));
+  char* block = start + alignment - reinterpret_cast<std::uintptr_t>(start) % alignment;
+  link_of(block - sizeof(void*)) = start;
+  return block;
+}
+
+void free_aligned(void* block) { ::operator delete(link_of(static_cast<char*>(block) - sizeof(void*))); }
+
+}  // namespace
+
+void* detail::allocate(std::size_t bytes) {
+  if (const int size = size_class(bytes); size < Pool::kClasses) {
+    Pool* pool = current_pool;
+    if (pool && pool->lists[size]) return std::exchange(pool->lists[size], link_of(pool->lists[size]));
+    return allocate_aligned(std::size_t{1} << size, kCacheLine);
+  }
+  // Faulting in small pages would cost more than most passes over the block.
+  bytes = (bytes + kHugePage - 1) / kHugePage * kHugePage;
+  void* block = allocate_aligned(bytes, kHugePage);
+#ifdef __linux__
+  madvise(block, bytes, MADV_HUGEPAGE);
+#endif
+  return block;
+}
+
+void detail::release(void* block, std::size_t bytes) noexcept {
+  const int size = size_class(bytes);
+  if (Pool* pool = current_pool; pool && size < Pool::kClasses) {
+    link_of(block) = std::exchange(pool->lists[size], block);
+  } else {
+    free_aligned(block);
+  }
+}
+
+detail::Pool::~Pool() {
+  for (void* block : lists) {
+    while (block) free_aligned(std::exchange(block, link_of(block)));
+  }
+}
+
+PoolScope::PoolScope(detail::Pool& pool) : outer_(std::exchange(current_pool, &pool)) {}
+PoolScope::~PoolScope() { current_pool = outer_; }
+
+}  // namespace ridgekit

@@ -1,0 +1,103 @@
+#include "simulation/sampler.hpp"
+
+#include <cmath>
+
+#include "choice/holdout.hpp"
+#include "platform/dense.hpp"
+#include "platform/numbers.hpp"
+
+namespace ridgekit {
+
+Sampler::Sampler(const Scenario& scenario, const ErrorLaw& errors, std::uint64_t key, bool keeps_rows,
+                 SpectraBlock& block)
+    : scenario_(scenario), law_(errors), key_(key), block_(block) {
+  const Index width = block.view.width, size = scenario.p * width;
+  truth_.resize(size);
+  noise_.resize(size);
+  sd_.resize(size);
+  projections_.resize(size + width);
+  if (keeps_rows || !errors.spherical_normal()) errors_.resize(scenario.n * width);
+  block.view.truth = truth_.data();
+  block.view.noise = noise_.data();
+}
+
+void Sampler::set(const Setting& setting, bool loadings) {
+  setting_ = &setting;
+  block_.share(setting.summary, setting.spectrum, loadings);
+  const Index width = block_.view.width;
+  for (Index c = 0; c < scenario_.p; ++c) {
+    std::fill_n(&truth_[c * width], width, setting.truth[c]);
+    std::fill_n(&noise_[c * width], width, scenario_.sigma2 * setting.noise[c]);
+    std::fill_n(&sd_[c * width], width, std::sqrt(scenario_.sigma2 / setting.spectrum.lam[c]));
+  }
+}
+
+void Sampler::draw_all_errors(const Draws& draws) {
+  const Index n = scenario_.n, width = draws.width;
+  kernels().draw(law_.law, law_.parameters, draws, n, errors_.data());
+  if (const double phi = law_.autocorrelation; phi != 0) {
+    const double fresh = std::sqrt(1 - phi * phi);
+    for (Index i = width; i < n * width; ++i) errors_[i] = phi * errors_[i - width] + fresh * errors_[i];
+  }
+  if (law_.heteroscedastic)
+    kernels().scale_rows(errors_.data(), n, width, width, setting_->row_sd.data(), 1, errors_.data());
+  const Matrix& basis = setting_->basis;
+  kernels().multiply({basis.columns(), width, n, basis[0], 1, basis.stride(), errors_.data(), width,
+                      projections_.data(), width},
+                     nullptr);
+}
+
+void Sampler::draw(Index first_replication, Index count) {
+  const Kernels& kernel = kernels();
+  const Index n = scenario_.n, p = scenario_.p, width = block_.view.width;
+  const double sigma2 = scenario_.sigma2;
+  double* const rss = block_.rss();
+  block_.view.used = count;
+  draws_ = {key_, kErrorStream, static_cast<std::uint64_t>(first_replication), width};
+  if (law_.spherical_normal()) {
+    kernel.draw(Law::normal, law_.parameters, draws_, p, projections_.data());
+    kernel.draw_chi_square(static_cast<double>(n - 1 - p), {key_, kChiSquareStream, draws_.first, width},
+                           rss);
+  } else {
+    draw_all_errors(draws_);
+    std::fill_n(rss, width, 0.0);
+    kernel.add_squares(projections_.data(), p + 1, 0, width, width, rss);
+    for (double& value : std::span(rss, width)) value = -value;
+    kernel.add_squares(errors_.data(), n, 0, width, width, rss);
+    for (double& value : std::span(rss, width)) value = std::max(value, 0.0);
+  }
+  kernel.scale_rows(rss, 1, width, width, &sigma2, 0, rss);
+  kernel.affine(truth_.data(), sd_.data(), projections_.data(), p * width, block_.alpha());
+}
+
+// A normal residual's direction is independent of α̂ and RSS, so it is drawn only now, and the other
+// rules see the same draws with or without it.
+void Sampler::leave_one_out(double* k) {
+  const Index n = scenario_.n, p = scenario_.p, width = block_.view.width, count = block_.view.used;
+  if (law_.spherical_normal()) draw_all_errors({key_, kResidualStream, draws_.first, width});
+  const Matrix& basis = setting_->basis;
+  multiply({n, width, p + 1, basis[0], basis.stride(), 1, projections_.data(), width, errors_.data(), width,
+            Update::subtract});
+  Vector squares(width, 0.0);
+  kernels().add_squares(errors_.data(), n, 0, width, width, squares.data());
+
+  StoredRows source({Matrix(n, p), Matrix(n, count), Vector(n, 1 / static_cast<double>(n))});
+  Spectrum spectrum{setting_->spectrum.lam, {}, Matrix(p, count), Vector(block_.rss(), block_.rss() + count)};
+  Matrix signal(p, count);
+  for (Index c = 0; c < p; ++c) {
+    for (Index lane = 0; lane < count; ++lane) {
+      spectrum.alpha[c][lane] = block_.alpha()[c * width + lane];
+      signal[c][lane] = spectrum.alpha[c][lane] * std::sqrt(spectrum.lam[c]);
+    }
+  }
+  for (Index lane = 0; lane < count; ++lane) squares[lane] = std::sqrt(spectrum.rss[lane] / squares[lane]);
+  for (Index i = 0; i < n; ++i) std::copy_n(basis[i], p, source.rows.u[i]);
+  source.rows.y = product(source.rows.u, signal);
+  for (Index i = 0; i < n; ++i) {
+    for (Index lane = 0; lane < count; ++lane)
+      source.rows.y[i][lane] += errors_[i * width + lane] * squares[lane];
+  }
+  std::ranges::copy(leave_one_out_k(source, spectrum, setting_->summary.free_rows()), k);
+}
+
+}  // namespace ridgekit

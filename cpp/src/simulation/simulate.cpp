@@ -1,0 +1,201 @@
+// Shares scenarios and replications out among threads. Replications are cut into chunks by a rule
+// that knows nothing of threads or rules, and the chunks' tallies are merged in order.
+#include <bit>
+
+#include "platform/memory.hpp"
+#include "platform/message.hpp"
+#include "platform/threads.hpp"
+#include "simulation/sampler.hpp"
+#include "simulation/scores.hpp"
+
+namespace ridgekit {
+namespace {
+
+constexpr Index kMostChunks = 64;
+// A wave of scenarios is prepared and run together, within these bounds on memory.
+constexpr Index kChunksPerWave = 1024;
+constexpr Index kNumbersPerWave = 1 << 22;
+
+// Counts from every thread, and reports on the calling one.
+class Progress {
+ public:
+  explicit Progress(const std::function<void(Index)>& report) : report_(report) {}
+
+  void add(Index replications, bool may_report) {
+    if (!report_) return;
+    unreported_.fetch_add(replications, std::memory_order_relaxed);
+    if (may_report && std::chrono::steady_clock::now() >= due_) flush();
+  }
+  void flush() {
+    if (report_) report_(unreported_.exchange(0));
+    due_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+  }
+
+ private:
+  const std::function<void(Index)>& report_;
+  std::atomic<Index> unreported_ = 0;
+  std::chrono::steady_clock::time_point due_;
+};
+
+class Simulation {
+ public:
+  Simulation(std::span<const Choice> rules, const Experiment& experiment)
+      : rules_(rules),
+        experiment_(experiment),
+        errors_(experiment.errors),
+        program_(compile_together(rules)),
+        progress_(experiment.progress) {
+    for (const Choice& rule : rules) {
+      require(rule.method() != Method::cv, "cv cannot run in a simulation; use loo");
+      leaves_out_ |= rule.method() == Method::loo;
+      calls_out_ |= rule.method() == Method::function;
+      loadings_ |= rule.needs_vectors();
+    }
+  }
+
+  void run(std::span<const Scenario> scenarios, std::span<Outcome> outcomes) {
+    const bool cheap = errors_.spherical_normal() && !experiment_.redraw;
+    chunk_ = round_up(ceil_divide(experiment_.replications, kMostChunks), cheap ? 2560 : 256);
+    chunks_ = ceil_divide(experiment_.replications, chunk_);
+    for (std::size_t first = 0, last = 0; first < scenarios.size(); first = last) {
+      for (Index numbers = 0, chunks = 0;
+           last < scenarios.size() && numbers < kNumbersPerWave && chunks < kChunksPerWave; ++last) {
+        numbers += scenarios[last].p * (with_basis() ? scenarios[last].n : scenarios[last].p);
+        chunks += chunks_;
+      }
+      run_wave(scenarios.subspan(first, last - first), outcomes.subspan(first * rules_.size()));
+    }
+    progress_.flush();
+  }
+
+ private:
+  struct Prepared {
+    Matrix factor;
+    Setting setting;
+  };
+
+  bool with_basis() const { return leaves_out_ || !errors_.spherical_normal(); }
+
+  // A block's registers should stay in the L1 cache, unless each block calls a function.
+  Index block_width(const Scenario& scenario) const {
+    if (experiment_.redraw) return kernels().lanes;
+    const Index wanted = calls_out_ ? 2560 : scenario.p <= 12 ? 64 : 32;
+    const Index affordable = (1 << 20) / (with_basis() ? scenario.n : scenario.p);
+    return padded(std::max<Index>(1, std::min({wanted, affordable, chunk_, experiment_.replications})));
+  }
+
+  void run_wave(std::span<const Scenario> scenarios, std::span<Outcome> outcomes) {
+    const Index count = std::ssize(scenarios);
+    double design_cost = 0, replication_cost = 0;
+    for (const Scenario& scenario : scenarios) {
+      const double n = static_cast<double>(scenario.n), p = static_cast<double>(scenario.p);
+      design_cost += 4 * (n + 8 * p) * square(p + 16);
+      replication_cost +=
+          30 * (p + 4) * static_cast<double>(rules_.size() + 4) + (with_basis() ? n * (4 * p + 200) : 0);
+    }
+    if (experiment_.redraw) replication_cost += design_cost;
+
+    std::vector<Prepared> prepared(count);
+    parallel_blocks(count, 1, threads_for(design_cost), [&](Index index, Index) {
+      const ExecutionScope alone(ExecutionScope::serial);  // so that X's sums do not depend on the threads
+      const Scenario& scenario = scenarios[index];
+      prepared[index].factor = covariance_factor(scenario, experiment_);
+      if (experiment_.redraw) return;
+      prepared[index].setting = draw_setting(scenario, experiment_, errors_, prepared[index].factor,
+                                             design_key(scenario, experiment_), with_basis());
+    });
+
+    std::vector<Buffer<Tally>> tallies(count * chunks_);
+    TaskQueue queue(count * chunks_);
+    const int threads = threads_for(replication_cost * static_cast<double>(experiment_.replications));
+    team(static_cast<int>(std::min<Index>(threads, count * chunks_)), [&](int member) {
+      const ExecutionScope alone(ExecutionScope::serial);
+      detail::Pool pool;
+      const PoolScope reuse(pool);
+      for (Index task; queue.next(task);) {
+        tallies[task] = run_chunk(scenarios[task / chunks_], prepared[task / chunks_],
+                                  task % chunks_ * chunk_, member == 0);
+      }
+    });
+
+    for (Index index = 0; index < count; ++index) {
+      Buffer<Tally>& total = tallies[index * chunks_];
+      for (Index chunk = 1; chunk < chunks_; ++chunk) {
+        for (std::size_t slot = 0; slot < total.size(); ++slot)
+          total[slot] += tallies[index * chunks_ + chunk][slot];
+      }
+      conclude(total, rules_, experiment_, scenarios[index].p,
+               outcomes.subspan(index * rules_.size(), rules_.size()));
+    }
+  }
+
+  Buffer<Tally> run_chunk(const Scenario& scenario, const Prepared& prepared, Index first, bool reports) {
+    const Index last = std::min(first + chunk_, experiment_.replications), width = block_width(scenario);
+    const std::uint64_t key = design_key(scenario, experiment_);
+    SpectraBlock block(scenario.p, scenario.p, width, true);
+    Sampler sampler(scenario, errors_, mix_key(~key, std::bit_cast<std::uint64_t>(scenario.sigma2)),
+                    leaves_out_, block);
+    Chooser chooser(rules_, &program_, block.view);
+    Scores scores(experiment_.measures, std::ssize(rules_), block.view);
+    Setting redrawn;
+    const Index step = experiment_.redraw ? 1 : width;
+    for (Index next = first; next < last; next += step) {
+      if (experiment_.redraw) {
+        redrawn = draw_setting(scenario, experiment_, errors_, prepared.factor,
+                               mix_key(key, static_cast<std::uint64_t>(next)), with_basis());
+      }
+      if (experiment_.redraw || next == first) {
+        sampler.set(experiment_.redraw ? redrawn : prepared.setting, loadings_);
+        chooser.prepare();
+      }
+      const Index count = std::min(step, last - next);
+      sampler.draw(next, count);
+      chooser.choose();
+      if (leaves_out_) leave_one_out(sampler, chooser, count);
+      scores.add(chooser, experiment_.redraw ? &redrawn.spectrum.vectors : nullptr);
+      progress_.add(count, reports);
+      checkpoint();
+    }
+    return scores.finish();
+  }
+
+  void leave_one_out(Sampler& sampler, const Chooser& chooser, Index count) const {
+    const double* found = nullptr;
+    for (Index rule = 0; rule < std::ssize(rules_); ++rule) {
+      if (rules_[rule].method() != Method::loo) continue;
+      if (found) {
+        std::copy_n(found, count, chooser.k(rule));
+      } else {
+        sampler.leave_one_out(chooser.k(rule));
+        found = chooser.k(rule);
+      }
+    }
+  }
+
+  std::span<const Choice> rules_;
+  const Experiment& experiment_;
+  ErrorLaw errors_;
+  Program program_;
+  Progress progress_;
+  bool leaves_out_ = false, calls_out_ = false, loadings_ = false;
+  Index chunk_ = 0, chunks_ = 0;
+};
+
+}  // namespace
+
+Buffer<Outcome> simulate(std::span<const Scenario> scenarios, std::span<const Choice> rules,
+                         const Experiment& experiment) {
+  const ExecutionScope scope(experiment.execution);
+  require(!rules.empty(), "a simulation needs at least one rule");
+  for (const Scenario& scenario : scenarios) check_scenario(scenario, experiment);
+  Simulation simulation(rules, experiment);
+  if (experiment.replications == 0) return {};
+  require(experiment.replications >= 2 && experiment.replications <= Index{1} << 53,
+          "replications must be at least 2, for a standard error, and at most 2^53; got ",
+          experiment.replications);
+  Buffer<Outcome> outcomes(scenarios.size() * rules.size());
+  simulation.run(scenarios, outcomes);
+  return outcomes;
+}
+
+}  // namespace ridgekit

@@ -1,0 +1,236 @@
+#include "spectrum/decompose.hpp"
+
+#include "platform/dense.hpp"
+#include "platform/lapack.hpp"
+#include "platform/message.hpp"
+#include "spectrum/summary.hpp"
+
+namespace ridgekit {
+namespace {
+
+// Up to these orders the small kernels beat LAPACK, with eigenvectors and without.
+constexpr Index kSmallWithVectors = 48;
+constexpr Index kSmallWithoutVectors = 96;
+
+struct Eigen {
+  Vector values;  // descending
+  Matrix rows;    // the eigenvectors, or else their products with one vector
+};
+
+// Of D A D, where D is `stretch` or the identity. `right`, if given, is one column to carry.
+Eigen eigen(const Matrix& upper, const double* stretch, const Matrix* right) {
+  const Index order = upper.rows();
+  const bool small = order <= (right ? kSmallWithoutVectors : kSmallWithVectors);
+  Vector scale(order);
+  double largest = 0;
+  for (Index i = 0; i < order; ++i) {
+    scale[i] = stretch ? stretch[i] : 1;
+    largest = std::max(largest, scale[i] * std::sqrt(upper[i][i]));
+  }
+  for (double& entry : scale) entry /= largest;
+  Matrix a = Matrix::uninitialized(order, order);
+  for (Index i = 0; i < order; ++i) {
+    for (Index j = i; j < order; ++j) a[i][j] = upper[i][j] * scale[i] * scale[j];
+    for (Index j = 0; small && j < i; ++j) a[i][j] = a[j][i];
+  }
+
+  Eigen result;
+  if (!small && !right) {
+    result = {lapack::eigen(a), std::move(a)};
+    std::ranges::reverse(result.values);
+    for (Index i = 0; i < order / 2; ++i)
+      std::swap_ranges(result.rows[i], result.rows[i] + order, result.rows[order - 1 - i]);
+  } else {
+    result = {Vector(order), right ? Matrix(1, order) : identity(order)};
+    double* const carried = result.rows[0];
+    const Index columns = right ? 1 : padded(order), stride = right ? 1 : result.rows.stride();
+    for (Index i = 0; right && i < order; ++i) carried[i] = (*right)[i][0];
+    Vector work(2 * padded(order));
+    double* const off_diagonal = work.data() + padded(order);
+    if (small) {
+      kernels().tridiagonalize(a[0], order, a.stride(), result.values.data(), off_diagonal, carried, columns,
+                               stride, work.data());
+    } else {
+      lapack::tridiagonalize(a, result.values.data(), off_diagonal, carried);
+    }
+    if (!kernels().diagonalize(result.values.data(), off_diagonal, order, carried, columns, stride)) {
+      fail(Status::no_convergence, "the eigenvalues did not converge");
+    }
+    if (right) result.rows = transpose(result.rows);
+  }
+  for (double& value : result.values) value *= square(largest);
+  return result;
+}
+
+void scale_rows(Matrix& matrix, auto factor_of) {
+  for (Index i = 0; i < matrix.rows(); ++i) {
+    const double factor = factor_of(i);
+    for (double& value : std::span(matrix[i], matrix.columns())) value *= factor;
+  }
+}
+
+// The sign convention: each eigenvector's largest entry, or the first of near ties, is positive.
+void set_vectors(Spectrum& spectrum, Matrix rows) {
+  for (Index i = 0; i < rows.rows(); ++i) {
+    const std::span vector(rows[i], rows.columns());
+    double largest = 0;
+    for (const double entry : vector)
+      largest = std::abs(entry) > (1 + 1e-9) * std::abs(largest) ? entry : largest;
+    if (largest > 0) continue;
+    for (double& entry : vector) entry = -entry;
+    for (double& entry : std::span(spectrum.alpha[i], spectrum.alpha.columns())) entry = -entry;
+  }
+  spectrum.vectors = transpose(rows);
+}
+
+// From orthogonal rows [ΣV' | U'y] of Z₁, with lengths Σ, to the spectrum of Z.
+Spectrum spectrum_of_rows(const Summary& summary, Matrix rows, Vector lengths, Vector rss) {
+  const Index order = summary.order(), m = summary.targets, rank = rows.rows(), start = padded(order);
+  for (Index i = 0; i < rank; ++i) {
+    for (Index j = 0; j < order; ++j) rows[i][j] *= summary.stretch[j];
+  }
+  if (const double spread = spread_of(summary); spread == 1) {
+    for (double& length : lengths) length *= summary.stretch[0];
+  } else {
+    // An SVD that is only accurate relative to the longest column loses a factor of the spread.
+    const bool graded = rank <= 24 || (spread > 4 && spread * lengths.front() > 1e6 * lengths[rank - 1]);
+    lengths = orthogonalize(rows, order, graded, spread);
+  }
+  Spectrum spectrum{Vector(rank), {}, Matrix(rank, m), std::move(rss)};
+  Matrix vectors(rank, order);
+  for (Index i = 0; i < rank; ++i) {
+    spectrum.lam[i] = square(lengths[i]);
+    for (Index j = 0; j < order; ++j) vectors[i][j] = rows[i][j] / lengths[i];
+    for (Index t = 0; t < m; ++t) spectrum.alpha[i][t] = rows[i][start + t] / lengths[i];
+  }
+  set_vectors(spectrum, std::move(vectors));
+  return spectrum;
+}
+
+// For any rows [F | g] with F'F = Z₁'Z₁. A component is dropped if it is no longer than the
+// rounding of the uncentred columns that it combines.
+Spectrum decompose_rows(const Summary& summary, Matrix rows, Vector rss) {
+  const Index order = summary.order(), m = summary.targets, start = padded(order);
+  Vector lengths = orthogonalize(rows, order, false), noise(order);
+  for (Index j = 0; j < order; ++j) noise[j] = noise_of(summary, summary.active[j]);
+  Matrix ols(order, m);
+  Index rank = 0;
+  for (Index i = 0; i < rows.rows(); ++i) {
+    double combined = 0;
+    for (Index j = 0; j < order; ++j) combined += square(rows[i][j] * noise[j]);
+    const bool real = lengths[i] > 0 && lengths[i] > zero_length(summary, std::sqrt(combined) / lengths[i]);
+    if (real && rank < summary.rows - summary.intercept) {
+      if (rank < i) std::copy_n(rows[i], rows.columns(), rows[rank]);
+      lengths[rank++] = lengths[i];
+    } else {
+      for (Index t = 0; t < m; ++t) rss[t] += square(rows[i][start + t]);
+    }
+  }
+  rows.keep_rows(rank);
+  lengths.resize(rank);
+  if (rank == 0) return {{}, Matrix(order, 0), Matrix(0, m), std::move(rss)};
+
+  Matrix weights(rank, m);
+  for (Index i = 0; i < rank; ++i) {
+    for (Index t = 0; t < m; ++t) weights[i][t] = rows[i][start + t] / square(lengths[i]);
+  }
+  multiply({order, m, rank, rows[0], 1, rows.stride(), weights[0], weights.stride(), ols[0], ols.stride()});
+  flush_exact_fits(summary, ols, rss);
+  return spectrum_of_rows(summary, std::move(rows), std::move(lengths), std::move(rss));
+}
+
+Spectrum decompose_triangle(const Problem& problem) {
+  Matrix rows = augment(problem.system, problem.right);
+  for (Index i = 0; i < rows.rows(); ++i) std::fill_n(rows[i], i, 0.0);
+  return decompose_rows(problem.summary, std::move(rows), problem.rss);
+}
+
+Spectrum decompose_gram(const Problem& problem, Detail detail) {
+  const Summary& summary = problem.summary;
+  const Index order = summary.order(), m = summary.targets;
+  if (problem.condition * square(spread_of(summary)) >
+      condition_limit(static_cast<double>(summary.rows), summary.predictors)) {
+    // Unequal columns would swamp the small eigenvalues of Z'Z, but not those of Z₁'Z₁.
+    Eigen unit = eigen(problem.system, nullptr, nullptr);
+    const Matrix projections = product(unit.rows, problem.right);
+    Matrix rows(order, padded(order) + m);
+    for (Index i = 0; i < order; ++i) {
+      const double length = unit.values[i] = std::sqrt(unit.values[i]);
+      for (Index j = 0; j < order; ++j) rows[i][j] = unit.rows[i][j] * length;
+      for (Index t = 0; t < m; ++t) rows[i][padded(order) + t] = projections[i][t] / length;
+    }
+    return spectrum_of_rows(summary, std::move(rows), std::move(unit.values), problem.rss);
+  }
+  Matrix right = problem.right;
+  scale_rows(right, [&](Index i) { return summary.stretch[i]; });
+  const bool vectors = detail != Detail::values || m != 1;
+  Eigen result = eigen(problem.system, summary.stretch.data(), vectors ? nullptr : &right);
+  Spectrum spectrum{std::move(result.values),
+                    {},
+                    vectors ? product(result.rows, right) : std::move(result.rows),
+                    problem.rss};
+  scale_rows(spectrum.alpha, [&](Index i) { return 1 / spectrum.lam[i]; });
+  if (vectors) set_vectors(spectrum, std::move(result.rows));
+  return spectrum;
+}
+
+// ZZ' = U Λ U', so α̂ = Λ^−½ U'y and E = Z'U Λ^−½.
+Decomposition decompose_regular_dual(const Problem& problem, Detail detail) {
+  const bool vectors = detail != Detail::values || problem.summary.targets != 1;
+  Eigen result = eigen(problem.system, nullptr, vectors ? nullptr : &problem.right);
+  Spectrum spectrum{std::move(result.values),
+                    {},
+                    vectors ? product(result.rows, problem.right) : std::move(result.rows),
+                    problem.rss};
+  const auto inverse_length = [&](Index i) { return 1 / std::sqrt(spectrum.lam[i]); };
+  scale_rows(spectrum.alpha, inverse_length);
+  if (!vectors) return {std::move(spectrum), {}};
+  Matrix left = transpose(result.rows);
+  if (detail == Detail::vectors) {
+    scale_rows(result.rows, inverse_length);
+    spectrum.vectors = from_dual(problem, transpose(result.rows));
+  }
+  return {std::move(spectrum), std::move(left)};
+}
+
+Spectrum decompose_irregular_dual(const Problem& problem) {
+  const Summary& summary = problem.summary;
+  const Index order = summary.order(), m = summary.targets, count = problem.right.rows(),
+              start = padded(order);
+  Matrix rows(count, start + m);
+  const Table z{problem.transposed[0], count, order, sizeof(double),
+                problem.transposed.stride() * Index{sizeof(double)}};
+  kernels().load(z, {.count = count}, nullptr, rows[0], rows.stride());
+  for (Index i = 0; i < count; ++i) {
+    for (Index j = 0; j < order; ++j) rows[i][j] /= summary.stretch[j];
+    std::copy_n(problem.right[i], m, rows[i] + start);
+  }
+  Vector rss = problem.rss;
+  if (count > order) {  // tall after all, once the constant columns have gone
+    Matrix triangle(order, start + m);
+    fold_all(triangle, rows, false, rss.data(), m);
+    rows = std::move(triangle);
+  }
+  return decompose_rows(summary, std::move(rows), std::move(rss));
+}
+
+}  // namespace
+
+Decomposition decompose(const Problem& problem, Detail detail) {
+  const Summary& summary = problem.summary;
+  if (summary.order() == 0) {
+    Spectrum spectrum{{}, {}, Matrix(0, summary.targets), Vector(summary.targets)};
+    for (Index t = 0; t < summary.targets; ++t) spectrum.rss[t] = summary.total_squares(t);
+    return {std::move(spectrum), {}};
+  }
+  if (problem.form == Problem::Form::dual && problem.regular) return decompose_regular_dual(problem, detail);
+  if (problem.form == Problem::Form::dual) return {decompose_irregular_dual(problem), {}};
+  Decomposition result{
+      problem.form == Problem::Form::gram ? decompose_gram(problem, detail) : decompose_triangle(problem),
+      {}};
+  // With as many components as free rows, the residual can only be rounding.
+  if (result.spectrum.rank() == summary.rows - summary.intercept) std::ranges::fill(result.spectrum.rss, 0.0);
+  return result;
+}
+
+}  // namespace ridgekit

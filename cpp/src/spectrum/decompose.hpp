@@ -1,0 +1,28 @@
+#pragma once
+
+#include "ridgekit/spectrum.hpp"
+
+namespace ridgekit {
+
+// The least that the caller needs. A route gives more where that costs nothing.
+enum class Detail {
+  values,   // λ, α̂ and RSS: enough to choose k, for one target
+  shrink,   // also vectors on the cheaper side: E, or `left` for a regular dual
+  vectors,  // also E
+};
+
+struct Decomposition {
+  Spectrum spectrum;
+  Matrix left;  // for a regular dual, the eigenvectors of ZZ' in columns
+
+  bool has_vectors() const { return !spectrum.vectors.empty() || spectrum.rank() == 0; }
+};
+
+Decomposition decompose(const Problem& problem, Detail detail);
+
+// Rotates the rows of [A | B], where B starts at column padded(length), until those of A are
+// orthogonal, and sorts them by falling length. Returns the lengths. A `graded` A has columns of
+// very different sizes, each of which keeps its relative accuracy.
+Vector orthogonalize(Matrix& rows, Index length, bool graded, double spread = 1);
+
+}  // namespace ridgekit

@@ -1,0 +1,71 @@
+// The singular value decomposition, as rotations of the rows.
+#include <cmath>
+#include <numeric>
+
+#include "platform/dense.hpp"
+#include "platform/lapack.hpp"
+#include "platform/message.hpp"
+#include "platform/threads.hpp"
+#include "spectrum/decompose.hpp"
+
+namespace ridgekit {
+namespace {
+
+// Up to this many rows, Jacobi's method is as fast as LAPACK's.
+constexpr Index kFewRows = 24;
+constexpr int kMaxSweeps = 80;
+
+void rotate_by_jacobi(Matrix& rows, Index length, bool graded, double spread) {
+  Vector squares(rows.rows());
+  // Among unit-length columns, a row this short is noise that would never settle.
+  const double floor = graded ? 0 : square(kEpsilon / 64);
+  const double tolerance = 8 * kEpsilon * std::sqrt(static_cast<double>(length));
+  // Each sweep after convergence cleans the short rows of the long columns by another factor near ε.
+  int cleaning = static_cast<int>(std::log10(spread) / 12 + 0.75);
+  for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
+    const double worst = kernels().jacobi_sweep(rows[0], rows.rows(), length, rows.columns(), rows.stride(),
+                                                floor, squares.data());
+    // Convergence is quadratic, but for close singular values.
+    if (worst <= tolerance && cleaning-- == 0) return;
+    checkpoint();
+  }
+  fail(Status::no_convergence, "the singular value decomposition did not converge");
+}
+
+void rotate_by_lapack(Matrix& rows, Index length) {
+  const Index count = rows.rows(), start = padded(length),
+              carried = std::max<Index>(0, rows.columns() - start);
+  Matrix a(count, length), b(count, carried);
+  for (Index i = 0; i < count; ++i) {
+    std::copy_n(rows[i], length, a[i]);
+    std::copy_n(rows[i] + start, carried, b[i]);
+  }
+  b = transposed_product(lapack::rotate_to_singular_rows(a), b);
+  for (Index i = 0; i < count; ++i) {
+    std::copy_n(a[i], length, rows[i]);
+    std::copy_n(b[i], carried, rows[i] + start);
+  }
+}
+
+}  // namespace
+
+Vector orthogonalize(Matrix& rows, Index length, bool graded, double spread) {
+  const Index count = rows.rows();
+  if (graded || count <= kFewRows) {
+    rotate_by_jacobi(rows, length, graded, spread);
+  } else {
+    rotate_by_lapack(rows, length);
+  }
+  Vector lengths(count);
+  for (Index i = 0; i < count; ++i) {
+    lengths[i] = std::sqrt(std::transform_reduce(rows[i], rows[i] + length, rows[i], 0.0));
+    // Both methods leave the rows in order, but for rounding.
+    for (Index j = i; j > 0 && lengths[j] > lengths[j - 1]; --j) {
+      std::swap(lengths[j], lengths[j - 1]);
+      std::swap_ranges(rows[j], rows[j] + rows.columns(), rows[j - 1]);
+    }
+  }
+  return lengths;
+}
+
+}  // namespace ridgekit

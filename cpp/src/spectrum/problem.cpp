@@ -1,0 +1,151 @@
+#include "moments/triangle.hpp"
+#include "platform/dense.hpp"
+#include "platform/message.hpp"
+#include "spectrum/summary.hpp"
+
+namespace ridgekit {
+namespace {
+
+Summary summary_of(const Moments& moments, const Conventions& conventions, double effective_rows) {
+  const double weight = moments.rows > 0 ? moments.weight() : 0;
+  Summary summary = begin_summary(conventions, moments.predictors, moments.targets, moments.rows, weight);
+  summary.effective_rows = effective_rows;
+  if (!(summary.free_rows() > 0))
+    fail(Status::too_few_rows, "too few rows: the effective number is ", effective_rows);
+  const Vector squares = centred_squares(moments);
+  for (Index j = 0; j < std::ssize(squares); ++j) {
+    const double mean = moments.shift[j] + mean_offset(moments, j);
+    if (!std::isfinite(squares[j] + mean)) fail(Status::not_finite, "the rows hold NaN or infinite values");
+    if (conventions.intercept) {
+      summary.centre[j] = mean;
+      summary.remainder[j] = mean_offset(moments, j) - (mean - moments.shift[j]);
+    }
+    summary.norm[j] =
+        norm_of(squares[j] + (conventions.intercept ? 0 : weight * square(mean)), summary.centre[j], weight);
+  }
+  choose_columns(summary, conventions, effective_rows);
+  return summary;
+}
+
+// Whether R is so far from singular that no component can be rounding noise. ‖R⁻¹z‖² estimates Σ 1/λ.
+// If so, exact fits are recognised here too.
+bool is_regular(Problem& problem) {
+  const Summary& summary = problem.summary;
+  const Index order = summary.order(), m = summary.targets, start = padded(order);
+  Matrix work = augment(problem.system, problem.right, kProbes);
+  double noise = 1, lengths[kProbes] = {};
+  for (Index i = 0; i < order; ++i) {
+    for (Index j = 0; j < kProbes; ++j) work[i][start + m + j] = probe(i, j);
+    noise = std::max(noise, noise_of(summary, summary.active[i]));
+  }
+  back_substitute(work);
+  kernels().add_squares(work[0], order, start + m, kProbes, work.stride(), lengths);
+  const double most = 1 / square(1e3 * zero_length(summary, noise));
+  if (!std::ranges::all_of(lengths, [=](double length) { return length < most; })) return false;
+  flush_exact_fits(summary, right_part(work, m), problem.rss);
+  return true;
+}
+
+Problem wide_problem(const Data& data, const Conventions& conventions) {
+  WeightedRows present = present_rows(data);
+  const Index rows = std::ssize(present.rows);
+  Problem problem = dual_problem(data, present, rows, conventions);
+  if (problem.regular || !merge_repeats(data, rows, present)) return problem;
+  if (std::ssize(present.rows) <= conventions.intercept) return problem;
+  problem = {};
+  return dual_problem(data, present, rows, conventions);
+}
+
+}  // namespace
+
+Problem prepare(const Moments& moments, const Conventions& conventions, double effective_rows) {
+  Problem problem;
+  problem.form = Problem::Form::triangle;
+  problem.summary = summary_of(moments, conventions, effective_rows);
+  const Summary& summary = problem.summary;
+  const Index p = summary.predictors, m = summary.targets, order = summary.order(), start = padded(order);
+
+  // [Z₁ | y] in the rows of R. Without an intercept the first of them, which holds the means, stays.
+  const Index skipped = conventions.intercept;
+  Matrix rows(p + 1 - skipped, start + m);
+  for (Index i = 0; i < rows.rows(); ++i) {
+    const double* from = moments.triangle[i + skipped];
+    const auto entry = [&](Index j) {
+      return from[j + 1] + (i + skipped == 0 ? from[0] * moments.shift[j] : 0);
+    };
+    for (Index j = 0; j < order; ++j) rows[i][j] = entry(summary.active[j]) / summary.norm[summary.active[j]];
+    for (Index t = 0; t < m; ++t) rows[i][start + t] = summary.norm[p + t] > 0 ? entry(p + t) : 0;
+  }
+  problem.rss = moments.rss;
+  if (rows.rows() > order) {
+    Matrix triangle(order, start + m);
+    fold_all(triangle, rows, false, problem.rss.data(), m);
+    rows = std::move(triangle);
+  }
+  problem.right = right_part(rows, m);
+  problem.system = Matrix(order, order);
+  for (Index i = 0; i < order; ++i) std::copy_n(rows[i], order, problem.system[i]);
+  problem.regular = is_regular(problem);
+  return problem;
+}
+
+Problem prepare(const Data& data, const Conventions& conventions) {
+  check_shapes(data);
+  const Index p = data.x.columns;
+  if (data.size() - conventions.intercept < p) return wide_problem(data, conventions);
+  Problem problem;
+  Vector means;
+  if (gram_problem(data, conventions, problem, means)) return problem;
+  const Index rows = problem.summary.rows;
+  if (rows - conventions.intercept < p) return wide_problem(data, conventions);
+  problem = {};
+
+  Moments moments(p, data.y.columns);
+  moments.shift = std::move(means);
+  absorb(moments, data);
+  problem = prepare(moments, conventions, static_cast<double>(rows));
+  // Data that are wide but for repeated rows, as a bootstrap makes, must be treated as wide.
+  if (WeightedRows distinct; !problem.regular && merge_repeats(data, problem.summary.order(), distinct) &&
+                             std::ssize(distinct.rows) > conventions.intercept) {
+    return dual_problem(data, distinct, rows, conventions);
+  }
+  return problem;
+}
+
+Matrix solve(const Problem& problem, double k) {
+  const Summary& summary = problem.summary;
+  const Index order = problem.system.rows(), m = summary.targets;
+  if (k == kInfinity) return Matrix(summary.order(), m);
+  const bool dual = problem.form == Problem::Form::dual;
+  const auto penalty = [&](Index i) {
+    return std::min(dual ? k : k / square(summary.stretch[i]), 1 / kLeastSquares);
+  };
+  Matrix work = augment(problem.system, problem.right);
+  if (problem.form != Problem::Form::triangle) {
+    for (Index i = 0; i < order; ++i) work[i][i] += penalty(i);
+    cholesky(work);
+  } else if (k > 0) {
+    // The penalty's rows are the pivots, so that a huge k costs the small coefficients no accuracy.
+    Matrix penalised(order, work.columns());
+    for (Index i = 0; i < order; ++i) penalised[i][i] = std::sqrt(penalty(i));
+    fold_all(penalised, work, true, nullptr, 0);
+    work = std::move(penalised);
+  }
+  back_substitute(work);
+  Matrix solution = right_part(work, m);
+  if (dual) return from_dual(problem, solution);
+  for (Index i = 0; i < order; ++i) {
+    for (double& value : std::span(solution[i], m)) value /= summary.stretch[i];
+  }
+  return solution;
+}
+
+Matrix from_dual(const Problem& problem, const Matrix& weights) {
+  const Matrix& z = problem.transposed;
+  Matrix result(z.rows(), weights.columns());
+  multiply({z.rows(), weights.columns(), weights.rows(), z[0], z.stride(), 1, weights[0], weights.stride(),
+            result[0], result.stride()});
+  return result;
+}
+
+}  // namespace ridgekit

@@ -1,0 +1,86 @@
+#include "spectrum/projection.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "moments/rows.hpp"
+#include "platform/dense.hpp"
+#include "platform/numbers.hpp"
+
+namespace ridgekit {
+namespace {
+
+// Undoes the reflection that took the intercept out: n₀ coordinates become n rows again.
+Matrix reflect_back(const Matrix& reduced, Index count, const Vector& direction) {
+  const Index columns = reduced.columns();
+  Matrix rows(count + !direction.empty(), columns);
+  for (Index i = 0; i < count; ++i) std::copy_n(reduced[i], columns, rows[i]);
+  if (direction.empty()) return rows;
+  double* const last = rows[count];
+  multiply({1, columns, count, direction.data(), 0, 1, rows[0], rows.stride(), last, rows.stride(),
+            Update::subtract});
+  for (Index i = 0; i < count; ++i) {
+    const double factor = direction[i] / (1 + direction[count]);
+    for (Index j = 0; j < columns; ++j) rows[i][j] += factor * last[j];
+  }
+  return rows;
+}
+
+}  // namespace
+
+TableRows::TableRows(const Data& data, const Summary& summary, const Spectrum& spectrum)
+    : data_(data), summary_(summary), basis_(summary.predictors + 1, spectrum.rank()) {
+  Vector inverse_length = spectrum.lam;
+  for (double& value : inverse_length) value = 1 / std::sqrt(value);
+  double* const ones = basis_[summary.predictors];
+  for (Index i = 0; i < summary.order(); ++i) {
+    const Index j = summary.active[i];
+    const double scale = 1 / summary.divisor(i), remainder = summary.remainder[j];
+    for (Index c = 0; c < spectrum.rank(); ++c) {
+      basis_[j][c] = spectrum.vectors[i][c] * scale * inverse_length[c];
+      ones[c] -= remainder * basis_[j][c];
+    }
+  }
+}
+
+void TableRows::project(Index first, Index count, Projection& out, Matrix& block) const {
+  const Index p = summary_.predictors, m = targets();
+  if (block.rows() < count) block = Matrix(count, block_columns(data_));
+  read_rows(data_, selection(data_, first, count), Layout::ones_last(data_), summary_.centre.data(), block[0],
+            block.stride());
+  multiply({count, basis_.columns(), p + 1, block[0], block.stride(), 1, basis_[0], basis_.stride(), out.u[0],
+            out.u.stride()});
+  const double share = summary_.intercept ? 1 / summary_.weight : 0;
+  const double* const remainder = summary_.remainder.data() + p;
+  for (Index i = 0; i < count; ++i) {
+    const double* const row = block[i] + p;
+    out.share[i] = square(row[0]) * share;
+    for (Index t = 0; t < m; ++t) out.y[i][t] = row[1 + t] - row[0] * remainder[t];
+  }
+}
+
+StoredRows::StoredRows(const Problem& dual, const Decomposition& decomposition) {
+  const Spectrum& spectrum = decomposition.spectrum;
+  const Index count = dual.right.rows();
+  Matrix computed;
+  if (!dual.regular) {
+    computed = transposed_product(dual.transposed, spectrum.vectors);
+    for (Index i = 0; i < count; ++i) {
+      for (Index c = 0; c < spectrum.rank(); ++c) computed[i][c] /= std::sqrt(spectrum.lam[c]);
+    }
+  }
+  rows.u = reflect_back(dual.regular ? decomposition.left : computed, count, dual.direction);
+  rows.y = reflect_back(dual.right, count, dual.direction);
+  rows.share.assign(size(), 0.0);
+  for (Index i = 0; i < size() && !dual.direction.empty(); ++i) rows.share[i] = square(dual.direction[i]);
+}
+
+void StoredRows::project(Index first, Index count, Projection& out, Matrix&) const {
+  for (Index i = 0; i < count; ++i) {
+    std::copy_n(rows.u[first + i], rows.u.columns(), out.u[i]);
+    std::copy_n(rows.y[first + i], rows.y.columns(), out.y[i]);
+    out.share[i] = rows.share[first + i];
+  }
+}
+
+}  // namespace ridgekit
