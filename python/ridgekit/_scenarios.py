@@ -52,7 +52,7 @@ class Scenarios:
     def run(self, threads: int, progress: Callable[[int], object] | None = None) -> Columns:
         """The core's results: for each column an array with a row per scenario and a column per rule."""
         choices = [to_choice(k, self.literal) for k in self.rules.values()]
-        with _runtime.serial_blas():
+        with _runtime.blas_threads(1, int(self.grid["p"].max()) + 1):
             return _core.simulate(
                 *self.grid.values(), choices, **self.options, threads=threads, progress=progress
             )

@@ -114,7 +114,6 @@ def draw_design(
     grid = make_grid(n, p, rho, 1.0, name, matrix)
     if len(grid["n"]) > 1:
         raise ValueError("draw_design draws one design: n, p and rho must be single numbers")
-    with _runtime.serial_blas():
-        return _core.draw_design(
-            grid["n"].item(), grid["p"].item(), grid["rho"].item(), read_seed(seed), name, matrix
-        )
+    return _core.draw_design(
+        grid["n"].item(), grid["p"].item(), grid["rho"].item(), read_seed(seed), name, matrix
+    )

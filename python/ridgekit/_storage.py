@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ridgekit._atomic import write_text
-from ridgekit._fit import Fit
+from ridgekit._fitted import Fit
 from ridgekit._inputs import Layout
 
 _FORMAT = "ridgekit model"

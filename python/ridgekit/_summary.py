@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ridgekit._diagnose import Diagnosis
-    from ridgekit._fit import Fit
+    from ridgekit._fitted import Fit
 
     # A paragraph or a table. Everything is said once, in blocks, and then laid out as text or HTML.
     Block = str | pd.DataFrame

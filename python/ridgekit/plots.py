@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from ridgekit._diagnose import Diagnosis
-    from ridgekit._fit import Fit
+    from ridgekit._fitted import Fit
 
 __all__ = ["bias_variance", "correlations", "criterion_curve", "ridge_trace", "rule_comparison", "vif_trace"]
 

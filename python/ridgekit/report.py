@@ -19,7 +19,7 @@ from ridgekit._atomic import write_text
 from ridgekit._compare import compare
 from ridgekit._diagnose import diagnose
 from ridgekit._fit import fit
-from ridgekit._path import path as ridge_path
+from ridgekit._compare import path as ridge_path
 from ridgekit._rules import rules as registry
 from ridgekit._summary import as_html, diagnosis_html, explain_provenance
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ridgekit._fit import Fit, fit
+from ridgekit._fit import fit
+from ridgekit._fitted import Fit
 from ridgekit._moments import Moments
 
 try:

@@ -1,0 +1,162 @@
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias, overload
+
+from numpy.typing import NDArray
+
+_Array: TypeAlias = NDArray[Any]
+_Table: TypeAlias = _Array | list[_Array]
+_Buffers: TypeAlias = tuple[_Table, _Array | None, _Array | None, _Array | None]  # x, y, weights, rows
+_Results: TypeAlias = tuple[_Array, _Array, _Array, _Array]  # k, intercept, coef, status
+
+STATUSES: tuple[str, ...]
+
+class FormulaError(ValueError): ...
+class UndefinedRuleError(ValueError): ...
+class BadValueError(ValueError): ...
+
+class Choice:
+    home: str
+    is_family: bool
+    needs_rows: bool
+    uses_folds: bool
+    @overload
+    def __init__(self, k: float) -> None: ...
+    @overload
+    def __init__(self, text: str | bytes, literal: bool = False) -> None: ...
+    @overload
+    def __init__(self, function: Callable[..., Any], variables: list[str], literal: bool) -> None: ...
+
+class Summary:
+    scale: str
+    intercept: bool
+    rows: int
+    free_rows: float
+    weight: float
+    active: _Array
+    total_squares: _Array
+    divisors: _Array
+
+class Model:
+    summary: Summary
+    k: _Array
+    rank: int
+    residual_rows: float
+    has_ols: bool
+    def least_squares(self) -> Model: ...
+    def statistics(self) -> dict[str, _Array]: ...
+    def coefficients(self) -> tuple[_Array, _Array]: ...
+    def unit_variances(self, posterior: bool) -> _Array: ...
+    def variance_inflation(self) -> _Array: ...
+    def row_variances(self, x: _Table, posterior: bool) -> _Array: ...
+    def press(self, data: _Buffers, /) -> _Array: ...
+
+class Fit:
+    summary: Summary
+    k: _Array
+    intercept: _Array
+    coef: _Array
+    is_family: bool
+    def model(self) -> Model: ...
+    def predict(self, x: _Table, /) -> _Array: ...
+
+class Path:
+    model: Model
+    aicc: _Array
+    gcv: _Array
+    reml: _Array
+    loo: _Array
+
+class Comparison:
+    model: Model
+    undefined: list[str]
+    abs_shrinkage: _Array
+    rel_shrinkage: _Array
+    loo_mse: _Array
+    coverage: _Array
+
+class Diagnosis:
+    summary: Summary
+    correlation: _Array
+    eigenvalues: _Array
+    vif: _Array
+    dependencies: list[list[int]]
+    condition_number: float
+    log_determinant: float
+    sum_inverse_eigenvalues: float
+    red: float
+    farrar_glauber: float
+    r2: float
+    theil: float
+    def belsley(self) -> tuple[_Array, _Array]: ...
+
+class Moments:
+    rows: int
+    def updated(self, data: _Buffers, threads: int, /) -> Moments: ...
+    def merged(self, other: Moments, /) -> Moments: ...
+    def fit(self, choice: Choice, scale: str, intercept: bool, threads: int, /) -> Fit: ...
+    def compare(self, rules: list[Choice], scale: str, intercept: bool, /) -> Comparison: ...
+    def diagnose(self) -> Diagnosis: ...
+
+def simd_level() -> str: ...
+def fit(
+    data: _Buffers,
+    choice: Choice,
+    scale: str,
+    intercept: bool,
+    threads: int,
+    folds: Sequence[tuple[_Array, _Array]],
+    /,
+) -> Fit: ...
+def path(data: _Buffers, ks: _Array, scale: str, intercept: bool, threads: int, /) -> Path: ...
+def compare(
+    data: _Buffers,
+    rules: list[Choice],
+    scale: str,
+    intercept: bool,
+    threads: int,
+    quantile: Callable[[float], float],
+    /,
+) -> Comparison: ...
+def diagnose(data: _Buffers, threads: int, /) -> Diagnosis: ...
+def fit_batch(
+    x: _Array, y: _Array, weights: _Array | None, choice: Choice, scale: str, intercept: bool, threads: int, /
+) -> _Results: ...
+def fit_groups(
+    data: _Buffers, codes: _Array, groups: int, choice: Choice, scale: str, intercept: bool, threads: int, /
+) -> _Results: ...
+def fit_rolling(
+    data: _Buffers,
+    length: int,
+    min_rows: int,
+    forgetting: float,
+    choice: Choice,
+    scale: str,
+    intercept: bool,
+    threads: int,
+    /,
+) -> _Results: ...
+def fit_state(fit: Fit, model: Model, /) -> dict[str, Any]: ...
+def restore_fit(state: dict[str, Any], predictors: int, targets: int, /) -> Fit: ...
+def moments_state(moments: Moments, /) -> dict[str, Any]: ...
+def restore_moments(state: dict[str, Any], /) -> Moments: ...
+def simulate(
+    n: _Array,
+    p: _Array,
+    rho: _Array,
+    sigma2: _Array,
+    choices: list[Choice],
+    *,
+    replications: int,
+    seed: int,
+    scale: str,
+    design: str,
+    matrix: _Array | None,
+    redraw: bool,
+    beta: str,
+    beta_vector: _Array | None,
+    errors: str,
+    measures: list[str],
+    threads: int,
+    progress: Callable[[int], object] | None,
+) -> dict[str, _Array]: ...
+def draw_design(n: int, p: int, rho: float, seed: int, design: str, matrix: _Array | None) -> _Array: ...

@@ -1,0 +1,194 @@
+"""Collinearity diagnostics."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ridgekit import _core, _runtime
+from ridgekit._calls import call
+from ridgekit._inputs import prepare
+from ridgekit._inputs.arrays import Array
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# The customary thresholds of moderate and of serious variance inflation.
+_MODERATE_VIF, _SERIOUS_VIF = 5, 10
+_MOST_NAMED = 30
+
+
+class ChiSquared(NamedTuple):
+    """A chi-squared test."""
+
+    statistic: float
+    dof: int
+    p_value: float
+
+
+class Diagnosis:
+    """The result of `diagnose`. R is the predictors' correlation matrix.
+
+    A constant column is left out of R. Its VIF is infinite, since it repeats the intercept, and its
+    correlations and variance proportions are NaN.
+
+    Attributes:
+        names: The predictors.
+        n: The rows of positive weight.
+        dropped: How many rows ``missing="drop"`` left out.
+        vif: The diagonal of R⁻¹; infinite for a column in an exact dependence.
+        eigenvalues: Of R, descending.
+        condition_number: sqrt(λ_max / λ_min).
+        determinant: Of R.
+        sum_inverse_eigenvalues: Σ 1/λ.
+        red: The root mean square correlation; NaN for one column.
+        constant: The names of the constant columns.
+        dependencies: For each exact linear dependence, the names in it.
+        theil: R² − Σ (R² − R² without a column); None without a y that varies.
+    """
+
+    def __init__(self, found: _core.Diagnosis, names: list[str], dropped: int) -> None:
+        self._found = found
+        self._active = found.summary.active
+        self.names = names
+        self.n = found.summary.rows
+        self.dropped = dropped
+        self.vif = np.full(len(names), np.inf)
+        self.vif[self._active] = found.vif
+        self.eigenvalues = found.eigenvalues
+        self.condition_number = found.condition_number
+        self.determinant = float(np.exp(found.log_determinant))
+        self.sum_inverse_eigenvalues = found.sum_inverse_eigenvalues
+        self.red = found.red
+        self.constant = [names[j] for j in np.flatnonzero(found.summary.divisors == 0)]
+        self.dependencies = [[names[self._active[j]] for j in group] for group in found.dependencies]
+        self.theil = None if np.isnan(found.theil) else found.theil
+
+    @property
+    def tolerance(self) -> Array:
+        """1 / VIF: the share of each column that the others do not explain."""
+        return 1 / self.vif
+
+    @cached_property
+    def correlation(self) -> Array:
+        """R."""
+        if not self.constant:
+            return self._found.correlation
+        matrix = np.full((len(self.names), len(self.names)), np.nan)
+        matrix[np.ix_(self._active, self._active)] = self._found.correlation
+        return matrix
+
+    @property
+    def farrar_glauber(self) -> ChiSquared:
+        """Farrar and Glauber's test that the columns are orthogonal."""
+        from scipy.special import chdtrc
+
+        statistic, dof = self._found.farrar_glauber, len(self._active) * (len(self._active) - 1) // 2
+        return ChiSquared(statistic, dof, float(chdtrc(dof, statistic)) if dof else 1.0)
+
+    @property
+    def f_statistics(self) -> Array:
+        """Per column, the F of its regression on the others; NaN for one column, or too few rows."""
+        p = len(self._active)
+        return np.maximum(self.vif - 1, 0) * ((self.n - p) / (p - 1) if 1 < p < self.n else np.nan)
+
+    @property
+    def f_p_values(self) -> Array:
+        """The p-values of `f_statistics`."""
+        from scipy.special import fdtrc
+
+        p = len(self._active)
+        return np.asarray(fdtrc(p - 1, self.n - p, self.f_statistics))
+
+    @property
+    def klein(self) -> Array | None:
+        """Klein's rule: whether the others explain a column better than all explain y. None without y."""
+        return None if self.theil is None else 1 - self.tolerance > self._found.r2
+
+    @property
+    def condition_indices(self) -> Array:
+        """Belsley's indices, ascending, of the uncentred unit-length columns with the intercept."""
+        return self._belsley[0]
+
+    @property
+    def variance_proportions(self) -> Array:
+        """A row per condition index, and a column per term, the intercept first."""
+        proportions = np.full((len(self._active) + 1, len(self.names) + 1), np.nan)
+        proportions[:, [0, *(self._active + 1)]] = self._belsley[1]
+        return proportions
+
+    @cached_property
+    def _belsley(self) -> tuple[Array, Array]:
+        return self._found.belsley()
+
+    @property
+    def verdict(self) -> str:
+        """The findings in plain words, a line each."""
+        lines = []
+        if self.constant:
+            lines.append(f"Constant, and so of no use as a predictor: {_enumerate(self.constant)}.")
+        if self.n <= len(self._active):
+            lines.append(f"{self.n} rows are too few to tell {len(self._active)} columns apart.")
+        lines += [
+            f"Exact dependence among {_enumerate(group)}: one is a linear combination of the others, so OLS "
+            "has no unique answer. Ridge has one."
+            for group in self.dependencies
+        ]
+        finite = [j for j in np.argsort(-self.vif, kind="stable") if np.isfinite(self.vif[j])]
+        if not finite:
+            return "\n".join(lines)
+        worst = self.vif[finite[0]]
+        if worst < _MODERATE_VIF:
+            among = " among the other columns" if lines else ""
+            return "\n".join([*lines, f"No harmful collinearity{among}: the largest VIF is {worst:.3g}."])
+        degree, least = ("Serious", _SERIOUS_VIF) if worst >= _SERIOUS_VIF else ("Moderate", _MODERATE_VIF)
+        entangled = [self.names[j] for j in finite if self.vif[j] >= least]
+        lines.append(
+            f"{degree} collinearity: {_enumerate(entangled)} {'is' if len(entangled) == 1 else 'are'} "
+            f"entangled with other columns (VIF of {least} or more). The OLS standard error of {entangled[0]} "
+            f"is {np.sqrt(worst):.3g} times what uncorrelated columns would give."
+        )
+        return "\n".join(lines)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per column: vif, tolerance, f_statistic, f_p_value and, with a y, klein."""
+        import pandas as pd
+
+        columns = {
+            "vif": self.vif,
+            "tolerance": self.tolerance,
+            "f_statistic": self.f_statistics,
+            "f_p_value": self.f_p_values,
+        }
+        if self.klein is not None:
+            columns["klein"] = self.klein
+        return pd.DataFrame(columns, index=pd.Index(self.names, name="column"))
+
+    def __repr__(self) -> str:
+        from ridgekit._summary import describe_diagnosis
+
+        return describe_diagnosis(self)
+
+    def _repr_html_(self) -> str:
+        from ridgekit._summary import diagnosis_html
+
+        return diagnosis_html(self)
+
+
+def diagnose(
+    X: Any, y: Any = None, *, weights: Any = None, missing: str = "raise", threads: int | None = None
+) -> Diagnosis:
+    """Measure the collinearity of X. A y adds Klein's rule and Theil's measure. Arguments as for `fit`."""
+    count = _runtime.thread_count(threads)
+    data = prepare(X, y, weights=weights, missing=missing, need_y=False)
+    names = data.layout.names
+    with _runtime.blas_threads(count, len(names)):
+        return Diagnosis(call(_core.diagnose, data, count), names, data.dropped)
+
+
+def _enumerate(names: list[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        return f"{', '.join(names[:_MOST_NAMED])} and {len(names) - _MOST_NAMED} more"
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"

@@ -1,0 +1,45 @@
+"""The folds of k-fold cross-validation."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from ridgekit import _core
+from ridgekit._inputs import Data
+from ridgekit._inputs.arrays import Array
+
+
+def folds_of(cv: Any, data: Data, choice: _core.Choice) -> list[tuple[Array, Array]]:
+    """(train, test) pairs of positions among all the caller's rows, without those that were dropped."""
+    if not choice.uses_folds:
+        raise ValueError('cv and groups choose the folds of k="cv", and mean nothing for another k')
+    assert data.y is not None
+    everything = np.arange(len(data.y))
+    rows = everything if data.rows is None else data.rows
+    if hasattr(cv, "split") and not isinstance(cv, str):
+        labels = None if data.groups is None else data.groups[rows]
+        splits = cv.split(np.empty((len(rows), 0)), data.y[rows], labels)
+        folds = [(rows[train], rows[test]) for train, test in splits]
+    elif data.groups is not None:
+        raise ValueError("groups is for a splitter that uses them, such as cv=GroupKFold(5)")
+    elif isinstance(cv, numbers.Integral):
+        present = rows if data.weights is None else rows[data.weights[rows] != 0]
+        if not 2 <= int(cv) <= len(present):
+            raise ValueError(f"cv must be from 2 folds to the {len(present)} rows, not {cv}")
+        folds = [(np.setdiff1d(present, test), test) for test in np.array_split(present, int(cv))]
+    else:
+        try:
+            chosen = [(everything[_positions(train)], everything[_positions(test)]) for train, test in cv]
+        except (TypeError, ValueError, IndexError) as error:
+            raise ValueError(
+                f"cv must be a number of folds, a splitter or (train, test) pairs of rows: {error}"
+            ) from None
+        folds = [(train[np.isin(train, rows)], test[np.isin(test, rows)]) for train, test in chosen]
+    if not folds:
+        raise ValueError("cv gave no folds")
+    return folds
+
+
+def _positions(rows: Any) -> Array:
+    return np.asarray(rows) if len(rows) else np.empty(0, dtype=np.int64)

@@ -1,0 +1,74 @@
+"""Thread counts, ours and those of the BLAS under SciPy's LAPACK."""
+
+import contextlib
+import functools
+import numbers
+import os
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+# With no more columns than this, the core has no use for LAPACK.
+_SMALL = 23
+_NO_LIMIT = contextlib.nullcontext()
+
+
+def thread_count(threads: int | None) -> int:
+    """The core's argument for `threads`, where 0 stands for the default."""
+    if threads is None:
+        return 0
+    if isinstance(threads, bool) or not isinstance(threads, numbers.Integral) or threads < 1:
+        raise ValueError(f"threads must be a positive whole number or None, not {threads!r}")
+    return min(int(threads), 4096)
+
+
+def blas_threads(threads: int, columns: int) -> contextlib.AbstractContextManager[None]:
+    """Cap BLAS's threads during a job of this many columns; 0 sets no cap."""
+    return _NO_LIMIT if threads == 0 or columns <= _SMALL else _caps.hold(threads)
+
+
+@functools.cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401 (the controller sees only libraries that are loaded)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _Caps:
+    """BLAS's thread count is process-wide: the lowest cap holds until the last caller has left."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._callers = 0
+        self._limiters: list[Any] = []
+
+    @contextlib.contextmanager
+    def hold(self, threads: int) -> Iterator[None]:
+        blas = _blas()
+        try:
+            with self._lock:
+                self._callers += 1
+                if any(library.num_threads > threads for library in blas.lib_controllers):
+                    self._limiters.append(blas.limit(limits=threads))
+            yield
+        finally:
+            with self._lock:
+                self._callers -= 1
+                if self._callers == 0:
+                    self._restore()
+
+    def reset(self) -> None:
+        """After a fork, when the callers' threads are gone."""
+        self._lock = threading.Lock()
+        self._callers = 0
+        self._restore()
+
+    def _restore(self) -> None:
+        while self._limiters:
+            self._limiters.pop().restore_original_limits()
+
+
+_caps = _Caps()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_caps.reset)
