@@ -18,8 +18,9 @@ def test_compare_prints_the_librarys_table_at_full_precision(run):
 
 
 def test_compare_fits_a_terminal(run):
-    lines = run("compare hald").out.splitlines()
+    lines = run("compare bodyfat").out.splitlines()
     assert "Coefficients" in lines
+    assert any("density" in line for line in lines)
     assert max(map(len, lines)) <= 110
 
 

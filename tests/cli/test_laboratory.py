@@ -36,6 +36,14 @@ def test_study_file_and_folder(run):
     assert Path("results/results.csv").read_text() == run("simulate study.toml --format csv").out
 
 
+def test_layout_follows_what_was_asked(run):
+    words = "simulate --p 3 --rho 0.9 --rules ols hkb --replications 50"
+    assert "emse_se" in run(f"{words} --n 20").out
+    assert "n = 30" in run(f"{words} --n 20 30").out
+    assert "bias2" in run(f"{words} --n 20 30 --measures bias").out
+    assert r"\toprule" in run(f"{words} --n 20 30 --format latex").out
+
+
 def test_rules(run):
     assert run("rules --format csv").csv("name")["formula"].to_dict() == {
         name: rule.formula for name, rule in rk.rules.items()

@@ -55,8 +55,7 @@ def _describe(error: Exception) -> str:
         return f"{error.filename}: {error.strerror}"
     if isinstance(error, MemoryError):
         return "there is not enough memory"
-    # A formula's error draws a caret under the place, which means nothing on one line.
-    return re.sub(r"\n *\^+ *(?=\n|$)", "", str(error))
+    return str(error)
 
 
 def _tell(message: str) -> None:

@@ -14,10 +14,11 @@ from ridgekit.files import find_column
 from ridgekit.tables import render
 
 _SHARED = ("scale", "intercept", "literal", "missing", "threads")
+_BLOCK_COLUMNS = 8  # of coefficients, which is what a terminal holds
 
 
 def compare(options: Namespace, output: Output) -> None:
-    """Print a row per rule. A terminal gets the coefficients as a second table, so that both fit."""
+    """Print a row per rule. A terminal gets the coefficients apart, in blocks that fit it."""
     rules = read_rules(options.rules)
     X, y, weights = read_problem(options, output)
     given = keywords(options, *_SHARED, "standardized", "level")
@@ -38,9 +39,11 @@ def compare(options: Namespace, output: Output) -> None:
         return
     split = list(comparison.columns).index("intercept")
     coefficients = comparison.iloc[:, split:].rename(columns=lambda name: name.removeprefix("coef_"))
-    output.text(
-        f"{render(comparison.iloc[:, :split], 'table')}\nCoefficients\n{render(coefficients, 'table')}"
+    blocks = (
+        render(coefficients.iloc[:, start : start + _BLOCK_COLUMNS], "table")
+        for start in range(0, coefficients.shape[1], _BLOCK_COLUMNS)
     )
+    output.text(render(comparison.iloc[:, :split], "table") + "\nCoefficients\n" + "\n".join(blocks))
 
 
 def diagnose(options: Namespace, output: Output) -> None:

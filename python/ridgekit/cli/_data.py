@@ -47,15 +47,14 @@ def find_columns(table: Table, words: Iterable[str] | None) -> list[str]:
 
 
 def require_numbers(table: Table, names: Iterable[str], advice: str = "") -> None:
-    """Refuse a column that holds text. `advice` is for one that seems meant to, and may use {name}."""
-    for name in names:
+    """Refuse the columns that hold text. `advice` is for those that seem meant to, and may use {names}."""
+    text = [name for name in names if name in table.text]
+    for name in text:
         if name in table.spoilt:
             raise ValueError(f"column {name!r} has {table.text[name]}, which is not a number")
-        if name in table.text:
-            quoted = shlex.quote(name)
-            raise ValueError(
-                f"column {name!r} holds text, such as {table.text[name]}{advice.format(name=quoted)}"
-            )
+    if text:
+        advice = advice.format(names=shlex.join(text))
+        raise ValueError(f"column {text[0]!r} holds text, such as {table.text[text[0]]}{advice}")
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ class Columns:
         frame = table.frame[[*self.predictors, *special, *self.labels]]
         if self.formula is not None:
             return self.formula, frame
-        advice = "; leave it out with --drop {name}, choose columns with -x, or use it as C(...) in --formula"
+        advice = "; leave text out with --drop {names}, choose columns with -x, or use C(...) in --formula"
         require_numbers(table, self.predictors, advice)
         return frame, self.response
 

@@ -59,18 +59,18 @@ def _fit_once(options: Namespace, output: Output) -> rk.Fit:
     elif len(columns.predictors) > _WIDEST_STREAM:
         X, y = pd.concat(columns.arguments(table)[0] for table in chain(first, tables)), columns.response
     else:
-        return _accumulate(chain(first, tables), columns, options.missing).fit(
-            options.k, **keywords(options, *_MODEL)
-        )
+        return _fit_stream(chain(first, tables), columns, options)
     given = keywords(options, *_MODEL, "missing", "threads")
     return rk.fit(X, y, options.k, weights=columns.weights, cv=options.folds, **given)
 
 
-def _accumulate(tables: Iterator[Table], columns: Columns, missing: str) -> rk.Moments:
+def _fit_stream(tables: Iterator[Table], columns: Columns, options: Namespace) -> rk.Fit:
     moments = rk.Moments()
     for table in tables:
-        moments.update(*columns.arguments(table), weights=columns.weights, missing=missing)
-    return moments
+        moments.update(*columns.arguments(table), columns.weights, **keywords(options, "missing", "threads"))
+    if moments.n == 0:
+        raise ValueError("every row has a missing value or a weight of 0")
+    return moments.fit(options.k, **keywords(options, *_MODEL, "threads"))
 
 
 def _fit_many(options: Namespace, output: Output) -> None:

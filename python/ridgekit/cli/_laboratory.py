@@ -32,6 +32,10 @@ def simulate(options: Namespace, output: Output) -> None:
     results = study.run(chosen, options.folder, **keywords(options, "figures", "threads", "jobs"))
     if output.format in ("csv", "json"):
         output.table(results, index=False)
+    elif options.measures or results["rule"].is_unique:
+        # The journal's layout has no room for further measures, and no purpose for a single scenario.
+        constant = [name for name in ("design", "beta", "errors") if results[name].nunique() == 1]
+        output.table(results.drop(columns=constant), index=False)
     else:
         output.text(study.format_tables(results, "text" if output.format == "table" else output.format))
     if chosen.note:
