@@ -9,6 +9,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+# The reference's many small decompositions are far slower when BLAS threads spin on a busy machine.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("quick")
 

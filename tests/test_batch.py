@@ -36,7 +36,7 @@ def test_every_count(count):
     )
 
 
-KS = [0, np.inf, "auto", *ref.CRITERIA, *ref.ITERATIVE, "kibria_med", "sci", "dorugade_kashid", "liu"]
+KS = [0, np.inf, "auto", "cv", *ref.CRITERIA, *ref.ITERATIVE, "kibria_med", "sci", "dorugade_kashid", "liu"]
 
 
 @pytest.mark.parametrize("k", [*KS, "edf(1.5)", "vif(2)", lambda s2, lam: s2 / lam.sum(1)])
@@ -124,7 +124,6 @@ def test_predict_and_to_frame():
         ({"y": np.ones((5, 19))}, "19"),
         ({"y": np.ones((4, 20))}, "4"),
         ({"weights": np.ones((5, 19))}, "weight"),
-        ({"k": "cv"}, "cv"),
         ({"k": -1}, "negative|-1"),
     ],
 )

@@ -121,7 +121,7 @@ def test_a_minimum_far_below_the_spectrum(name, noise):
     assert fit.k == pytest.approx(expected.k, rel=0.02, abs=0)
 
 
-@pytest.mark.parametrize("name", ["auto", "aicc", "gcv", "reml"])
+@pytest.mark.parametrize("name", WITHOUT_S2)
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("p", [35, 100])
 def test_repeated_rows_in_wide_data_do_not_drive_k_to_zero(name, seed, p):

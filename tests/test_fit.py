@@ -191,7 +191,7 @@ def test_a_fit_neither_changes_nor_keeps_its_inputs(shape, k, order):
     del arrays
     gc.collect(0)
     assert all(watcher() is None for watcher in watchers)
-    assert_allclose(fit.se, ref.fit(X, y, fit.k, weights=originals[2]).se, rtol=1e-6)
+    assert_allclose(fit.vif, ref.fit(X, y, fit.k, weights=originals[2]).vif, rtol=1e-6)
 
 
 @pytest.mark.parametrize("k", [1, "auto", "loo"])

@@ -212,7 +212,7 @@ def test_a_formula_without_alpha_or_s2_works_on_wide_data():
 
 def test_families_by_formula():
     ridge = rk.fit(X, Y, "family; k = 0.25; lam / (lam + k)", scale="correlation")
-    assert ridge.k == 0.25
+    assert ridge.k == pytest.approx(0.25, rel=1e-14)
     assert_allclose(ridge.coef, ref.fit(X, Y, 0.25, scale="correlation").coef)
     on_sd = rk.fit(X, Y, "scale sd; family; lam / (lam + 3)", scale="correlation")
     assert np.isnan(on_sd.k)

@@ -45,7 +45,7 @@ def test_every_kind_of_k(k, window, options):
     assert_windows_are_direct_fits(*ref.collinear(90, 4), window, k, tolerance=1e-6, **options)
 
 
-@pytest.mark.parametrize("k", [1, "ks"])
+@pytest.mark.parametrize("k", [1, "ks", "loo", "cv"])
 def test_weights_with_zeros(k):
     weights = np.resize([1, 0, 3, 0.2, 50], 120)
     assert_windows_are_direct_fits(*ref.collinear(120, 3), 24, k, weights=weights, ends=range(31, 121))

@@ -103,7 +103,7 @@ def test_a_call_repeats_bit_for_bit():
 
 @linux_only
 def test_a_forked_child_can_fit(run_python):
-    finished = run_python("""
+    script = """
         import os, signal
         import numpy as np
         import ridgekit as rk
@@ -114,7 +114,8 @@ def test_a_forked_child_can_fit(run_python):
             signal.alarm(60)
             os._exit(0 if np.allclose(rk.fit(X, X[:, 0] ** 3, threads=2).coef, before) else 1)
         print(os.wait()[1])
-    """)
+    """
+    finished = run_python(script, OPENBLAS_NUM_THREADS="2")
     assert finished.stdout.strip() == "0", finished.stderr
 
 
@@ -159,7 +160,7 @@ def test_problems_too_large_are_refused_before_any_work(run_python):
         import ridgekit as rk
 
         rk.fit(np.eye(300), np.arange(300))
-        resource.setrlimit(resource.RLIMIT_DATA, (2**33, 2**33))
+        resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
         signal.alarm(20)
         for n, p in [(10**6, 10**5), (10**5, 10**6), (10, 2**31 + 5)]:
             X, y = np.broadcast_to(1.0, (n, p)), np.broadcast_to(1.0, n)
