@@ -33,10 +33,11 @@ def covariance(design, p, rho):
     return np.where(lag == 0, 1, {"equicorrelated": rho, "mcdonald_galarneau": rho**2}[design])
 
 
-def unit_errors(law, random, replications, n):
+def unit_errors(law, random, replications, X):
     """Errors of mean 0 and variance 1; for heteroscedastic ones, of mean variance 1."""
     name, _, arguments = law.rstrip(")").partition("(")
     given = [float(argument) for argument in arguments.split(",") if argument]
+    n = len(X)
     size = (replications, n)
     normal = random.standard_normal(size)
     if name == "laplace":
@@ -56,7 +57,8 @@ def unit_errors(law, random, replications, n):
         (phi,) = given or [0.5]
         return normal @ np.linalg.cholesky(covariance("ar1", n, phi)).T
     if name == "heteroscedastic":
-        return normal * np.sqrt(2 * np.arange(1, n + 1) / (n + 1))
+        variance = np.exp(X[:, 0] / X[:, 0].std(ddof=1))
+        return normal * np.sqrt(variance / variance.mean())
     assert name == "normal"
     return normal
 
@@ -67,7 +69,7 @@ class Experiment:
     def __init__(self, X, beta="top", sigma2=1.0, errors="normal", scale="sd", replications=40_000, seed=1):
         s = self.spectrum = spectrum_of(X, scale)
         beta = true_beta(s, beta)
-        y = s.Z @ beta + np.sqrt(sigma2) * unit_errors(errors, np.random.default_rng(seed), replications, s.n)
+        y = s.Z @ beta + np.sqrt(sigma2) * unit_errors(errors, np.random.default_rng(seed), replications, s.Z)
         y -= y.mean(1, keepdims=True)
         self.truth = s.E.T @ beta
         self.projection = y @ s.U

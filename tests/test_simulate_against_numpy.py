@@ -148,7 +148,7 @@ def test_errors_have_the_shape_of_their_law(errors):
     # With one outlying row, the estimate's miss is nearly that row's error, whose shape thus survives.
     X = np.eye(9)[:, [7]]
     _, alpha, s2 = record(X=X, beta=[1e7], sigma2=4.0, errors=errors, replications=30_000)
-    noise = 2 * unit_errors(errors, np.random.default_rng(0), 30_000, 9)
+    noise = 2 * unit_errors(errors, np.random.default_rng(0), 30_000, X)
     miss = noise @ spectrum_of(X, "correlation").Z[:, 0]
     assert stats.ks_2samp(alpha[:, 0] - 1e7, miss, method="asymp").pvalue > 1e-4
     assert stats.ks_2samp(s2, np.delete(noise, 7, axis=1).var(axis=1, ddof=1), method="asymp").pvalue > 1e-4
@@ -250,7 +250,7 @@ def test_best_constant_is_the_exact_minimiser(beta):
 @pytest.mark.parametrize("seed", range(20))
 def test_no_k_beats_the_oracle_on_any_draw(seed):
     rules = ["oracle", "best_constant", "auto", *RULES]
-    emse = rk.simulate(15, 6, 0.95, 1.0, rules, replications=1, seed=seed, beta=[2, -1, 0, 0, 0.1, 1]).emse
+    emse = rk.simulate(15, 6, 0.95, 1.0, rules, replications=2, seed=seed, beta=[2, -1, 0, 0, 0.1, 1]).emse
     assert emse[0] <= emse.min() * (1 + 1e-9)
 
 

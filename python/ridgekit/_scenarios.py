@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ridgekit import _core, _runtime
+from ridgekit import _core
 from ridgekit._choice import KSpec, RuleList, label_rules, to_choice
 from ridgekit._inputs import as_numbers, prepare
 from ridgekit._inputs.arrays import find_not_finite
@@ -52,10 +52,9 @@ class Scenarios:
     def run(self, threads: int, progress: Callable[[int], object] | None = None) -> Columns:
         """The core's results: for each column an array with a row per scenario and a column per rule."""
         choices = [to_choice(k, self.literal) for k in self.rules.values()]
-        with _runtime.blas_threads(1, int(self.grid["p"].max()) + 1):
-            return _core.simulate(
-                *self.grid.values(), choices, **self.options, threads=threads, progress=progress
-            )
+        return _core.simulate(
+            *self.grid.values(), choices, **self.options, threads=threads, progress=progress
+        )
 
     def to_frame(self, results: Columns) -> pd.DataFrame:
         """The results of all these scenarios, a row per scenario and rule."""
@@ -118,7 +117,7 @@ def make_scenarios(
         raise ValueError(f"errors must name one law, such as 'normal' or 't(5)', not {errors!r}")
     beta_vector = None if isinstance(beta, str) else _finite_array(beta, "beta", dimensions=1)
     options = {
-        "replications": whole_number(replications, "replications", 1, 2**40),
+        "replications": whole_number(replications, "replications", 2, 2**40),
         "seed": read_seed(seed),
         "scale": _one_of(scale, "scale", ("sd", "correlation", "none")),
         "design": design_name,

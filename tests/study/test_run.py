@@ -201,4 +201,6 @@ def test_a_stored_version_1_study_resumes(tmp_path, simulated):
     stored = study.load(STORED / "study.toml")
     resumed = run(tmp_path, stored)
     assert sum(simulated) == 4
-    pd.testing.assert_frame_equal(resumed, study.run(stored), rtol=1e-6)
+    finished = pd.read_csv(STORED / "finished.csv", dtype={"rule": str})
+    expected = pd.concat([finished, study.run(stored)[len(finished) :]])
+    pd.testing.assert_frame_equal(resumed, expected, rtol=1e-12, atol=0)

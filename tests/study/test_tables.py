@@ -32,8 +32,8 @@ def rows(text, rule):
 
 def test_the_best_and_its_ties_are_marked():
     text = study.format_tables(RESULTS)
-    assert "EMSE for p = 4, σ² = 5\n" in text
-    assert re.search(r"n = 30\nrule +ρ = 0.9 +ρ = 0.99\n", text)
+    assert "EMSE for n = 30, p = 4, σ² = 5\n" in text
+    assert re.search(r"\nrule +ρ = 0.9 +ρ = 0.99\n", text)
     assert [rows(text, rule)[0] for rule in ("first", "second", "oracle")] == [
         ["1.0*", "2.5*"],
         ["4.0", "2.0*"],
@@ -57,6 +57,14 @@ def test_every_emse_of_a_wide_grid_is_in_its_place():
         float(cell.rstrip("*")) for row in rows(study.format_tables(results), "hkb")[:-1] for cell in row
     ]
     assert shown == pytest.approx(results.sort_values(["p", "n", "rho"]).emse.tolist(), rel=1e-3)
+
+
+def test_sigma2_takes_the_place_of_an_axis_that_does_not_vary():
+    results = rk.simulate(20, 2, [0.5, 0.9], [1, 4], ["hkb"], replications=20, measures="rank")
+    text = study.format_tables(results)
+    assert re.search(r"EMSE for n = 20, p = 2\n\n +σ² = 1 +σ² = 4\nrule( +ρ = 0.5 +ρ = 0.9){2}\n", text)
+    shown = [float(cell.rstrip("*")) for cell in rows(text, "hkb")[0]]
+    assert shown == pytest.approx(results.emse[[0, 2, 1, 3]].tolist(), rel=1e-3)
 
 
 def test_many_scenarios_run_down_the_page():
@@ -128,6 +136,6 @@ def test_figures_take_any_label_and_missing_values(change):
 
 def test_a_huge_study_gets_its_first_figures_and_says_so(monkeypatch):
     monkeypatch.setattr(_figures, "MAX_PANELS", 2)
-    pages = list(_figures.emse_pages(pd.concat(RESULTS.assign(p=p) for p in range(2, 7))))
+    pages = list(_figures.emse_pages(pd.concat(RESULTS.assign(beta=name) for name in "abcde")))
     assert len(pages) == 2
     assert "first 2 of 5 pages" in pages[-1].get_supxlabel()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ridgekit.study._layout import Block, Results
+from ridgekit.study._layout import Block, Results, setting
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,6 +23,8 @@ _PANELS_PER_PAGE = 6
 _MARKERS = "osD^vPX<>"
 _DASHES = ("-", "--", ":", "-.")
 
+_Panel = tuple[str, "NDArray[np.intp]"]  # its title, and its rows of the block
+
 
 def overview(results: pd.DataFrame) -> Figure:
     """For each rule, the spread over all scenarios of its EMSE divided by the best rule's."""
@@ -33,7 +35,7 @@ def overview(results: pd.DataFrame) -> Figure:
         if (shown := ratio[np.isfinite(ratio) & (ratio > 0)]).size
     }
     order = sorted(ratios, key=lambda rule: -float(np.median(ratios[rule])))
-    figure = _new_figure(7, 1.2 + 0.25 * len(order))
+    figure = _new_figure(7, 1.4 + 0.25 * len(order))
     axes = figure.subplots()
     for position, rule in enumerate(order):
         least, lower, median, upper, most = np.percentile(ratios[rule], [0, 25, 50, 75, 100])
@@ -44,12 +46,13 @@ def overview(results: pd.DataFrame) -> Figure:
     axes.set(xscale="log", xlabel="EMSE over the best rule's")
     _plain_ticks(axes.xaxis)
     axes.set_title(f"Median, quartiles and range over {len(arranged.emse):,} scenarios", fontsize="medium")
+    axes.set_ylim(-0.7, len(order) - 0.3)
     axes.grid(axis="x", alpha=0.3)
     return figure
 
 
 def emse_pages(results: pd.DataFrame) -> Iterator[Figure]:
-    """EMSE against ρ with a panel per n, or the reverse if n has more values; a page per other setting.
+    """EMSE curves, usually against ρ with a panel for each n, and a page for each other setting.
 
     Only the first `MAX_PANELS` panels are drawn, and the last page then says so.
     """
@@ -80,24 +83,31 @@ def to_pdf(figures: Iterable[Figure]) -> bytes:
     return buffer.getvalue()
 
 
-def _against_rho(block: Block) -> bool:
-    return block.has_rho and len(np.unique(block.rho)) >= len(np.unique(block.n))
+def _abscissa(block: Block) -> str:
+    """The axis with more values; at a draw, the inner one."""
+    return max(reversed(block.axes), key=lambda symbol: len(np.unique(block.axes[symbol])))
 
 
-def _pages(block: Block) -> list[list[float]]:
-    """The values, of n or of ρ, that get a panel on each page."""
-    values = np.unique(block.n if _against_rho(block) else block.rho).tolist()
-    return [values[first : first + _PANELS_PER_PAGE] for first in range(0, len(values), _PANELS_PER_PAGE)]
+def _pages(block: Block) -> list[list[_Panel]]:
+    """A panel for each value of the other axis, if there is one."""
+    abscissa = _abscissa(block)
+    panels = [
+        (setting(symbol, value), np.flatnonzero(values == value))
+        for symbol, values in block.axes.items()
+        if symbol != abscissa
+        for value in np.unique(values)
+    ] or [("", np.arange(len(block.emse)))]
+    return [panels[first : first + _PANELS_PER_PAGE] for first in range(0, len(panels), _PANELS_PER_PAGE)]
 
 
-def _draw_page(block: Block, panels: list[float], rules: list[str]) -> Figure:
+def _draw_page(block: Block, panels: list[_Panel], rules: list[str]) -> Figure:
     columns = len(panels) if len(panels) <= 3 else math.ceil(len(panels) / 2)
     rows = math.ceil(len(panels) / columns)
     legend_columns = min(len(rules), 5)
     figure = _new_figure(8, 1 + 3 * rows + 0.2 * math.ceil(len(rules) / legend_columns))
     grid = figure.subplots(rows, columns, sharey=True, squeeze=False)
-    for axes, value in zip(grid.flat, panels, strict=False):
-        _draw_panel(axes, block, value)
+    for axes, panel in zip(grid.flat, panels, strict=False):
+        _draw_panel(axes, block, *panel)
     for unused in grid.flat[len(panels) :]:
         unused.remove()
     for axes in grid[:, 0]:
@@ -119,15 +129,10 @@ def _draw_page(block: Block, panels: list[float], rules: list[str]) -> Figure:
     return figure
 
 
-def _draw_panel(axes: Axes, block: Block, value: float) -> None:
-    x: NDArray[np.number]
-    if _against_rho(block):
-        chosen, x, x_name, title = block.n == value, block.rho, "ρ", f"n = {value}"
-    elif block.has_rho:
-        chosen, x, x_name, title = block.rho == value, block.n, "n", f"ρ = {value}"
-    else:
-        chosen, x, x_name, title = np.ones(len(block.n), bool), block.n, "n", ""
-    rows = np.flatnonzero(chosen)[np.argsort(x[chosen])]
+def _draw_panel(axes: Axes, block: Block, title: str, rows: NDArray[np.intp]) -> None:
+    x_name = _abscissa(block)
+    x = block.axes[x_name]
+    rows = rows[np.argsort(x[rows])]
     emse = np.where(block.emse[rows] > 0, block.emse[rows], np.nan)
     for rule, values in enumerate(emse.T):
         style = _MARKERS[rule % len(_MARKERS)] + _DASHES[rule // 10 % len(_DASHES)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,30 +12,28 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import NDArray
 
-_CAPTIONS = {
-    "p": "p = {}",
-    "sigma2": "σ² = {:.12g}",
-    "design": "{} design",
-    "beta": "{} β",
-    "errors": "{} errors",
-}
-_NEEDED = ("n", "p", "rho", "sigma2", "rule", "emse", "undefined", "rank", "tied")
+_SYMBOLS = {"n": "n", "p": "p", "sigma2": "σ²", "rho": "ρ"}  # in the order in which a table nests them
+_PREFERRED_AXES = ("n", "rho", "sigma2", "p")
+_VARIANTS = {"design": "{} design", "beta": "{} β", "errors": "{} errors"}
+_NEEDED = (*_SYMBOLS, "rule", "emse", "undefined", "rank", "tied")
 
 
 @dataclass(frozen=True)
 class Block:
-    """The scenarios that differ only in n and ρ. Arrays have a row for each."""
+    """Scenarios that differ along one or two axes: n and ρ, or σ² and p where those do not vary.
+
+    Arrays have a row for each scenario, and the first axis changes slowest.
+    """
 
     description: str
-    n: NDArray[np.int64]
-    rho: NDArray[np.float64]
+    axes: dict[str, NDArray[Any]]  # by symbol
     emse: NDArray[np.float64]
     tied: NDArray[np.bool_]
 
-    @property
-    def has_rho(self) -> bool:
-        """False for a given covariance or X."""
-        return not np.isnan(self.rho).all()
+
+def setting(symbol: str, value: float) -> str:
+    """An axis with its value, as in "ρ = 0.9"."""
+    return f"{symbol} = {value:.12g}"
 
 
 class Results:
@@ -47,15 +46,15 @@ class Results:
             raise ValueError(f"the results lack {', '.join(missing)}; simulate with measures='rank'")
         if frame.empty:
             raise ValueError("the results have no rows")
-        settings = [name for name in _CAPTIONS if name in frame]
-        keys = [*settings, "n", "rho"]
+        variants = [name for name in _VARIANTS if name in frame]
+        keys = [*variants, *_SYMBOLS]
         if frame.duplicated([*keys, "rule"]).any():
             raise ValueError(
                 "the results hold a rule twice for one scenario; tell them apart by design, beta or errors"
             )
         row = frame.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
         column, labels = pd.factorize(frame["rule"])
-        scenarios = frame[keys].drop_duplicates()
+        scenarios = frame[keys].drop_duplicates(ignore_index=True)
 
         def spread(name: str, absent: Any) -> NDArray[Any]:
             array = np.full((len(scenarios), len(labels)), absent)
@@ -65,11 +64,22 @@ class Results:
         self.rules = [str(label) for label in labels]
         self.emse, self.rank = spread("emse", np.nan), spread("rank", np.nan)
         self.tied, self.undefined = spread("tied", False), spread("undefined", 0)
-        n, rho = scenarios["n"].to_numpy(), scenarios["rho"].to_numpy()
-        self.blocks = []
-        for rows in sorted(scenarios.groupby(settings).indices.values(), key=lambda rows: rows[0]):
-            words = (_CAPTIONS[name].format(scenarios[name].iloc[rows[0]]) for name in settings)
-            self.blocks.append(Block(", ".join(words), n[rows], rho[rows], self.emse[rows], self.tied[rows]))
+        groups = [group for _, group in scenarios.groupby(variants, sort=False)] if variants else [scenarios]
+        self.blocks = [block for group in groups for block in self._blocks_of(group)]
+
+    def _blocks_of(self, scenarios: pd.DataFrame) -> Iterator[Block]:
+        across = [name for name in _PREFERRED_AXES if scenarios[name].nunique() > 1][:2] or ["sigma2"]
+        fixed = [name for name in _SYMBOLS if name not in across]
+        words = [
+            text.format(scenarios[name].iloc[0]) for name, text in _VARIANTS.items() if name in scenarios
+        ]
+        across = [name for name in _SYMBOLS if name in across]
+        for _, block in scenarios.groupby(fixed, sort=False, dropna=False):
+            rows = block.iloc[np.argsort(block[across[0]].factorize()[0], kind="stable")]
+            # A given covariance or X has no ρ.
+            numbers = [setting(_SYMBOLS[name], rows[name].iloc[0]) for name in fixed if rows[name].count()]
+            axes = {_SYMBOLS[name]: rows[name].to_numpy() for name in across}
+            yield Block(", ".join([*numbers, *words]), axes, self.emse[rows.index], self.tied[rows.index])
 
     @property
     def ratio_to_best(self) -> NDArray[np.float64]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ridgekit import tables
 from ridgekit._scenarios import TIE_WIDTH
-from ridgekit.study._layout import Block, Results
+from ridgekit.study._layout import Block, Results, setting
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,15 +97,14 @@ def _emse_tables(block: Block, rules: list[str]) -> Iterator[_Table]:
     """The block's table, in parts narrow enough for a page."""
     import pandas as pd
 
-    axes = {"n": block.n.tolist()} | ({"ρ": block.rho.tolist()} if block.has_rho else {})
-    if len(block.n) <= _MOST_ACROSS:
-        headings = [[f"{name} = {value}" for value in values] for name, values in axes.items()]
+    if len(block.emse) <= _MOST_ACROSS:
+        headings = [[setting(symbol, value) for value in values] for symbol, values in block.axes.items()]
         cells = pd.DataFrame(block.emse.T, pd.Index(rules, name="rule"), headings)
-        # Break between values of n where whole ones fit.
-        per_n = len(np.unique(block.rho))
-        bold, width = block.tied.T, _SCENARIO_COLUMNS // per_n * per_n or _SCENARIO_COLUMNS
+        # Break between values of the outer axis where whole ones fit.
+        inner = len(set(headings[-1]))
+        bold, width = block.tied.T, _SCENARIO_COLUMNS // inner * inner or _SCENARIO_COLUMNS
     else:
-        cells = pd.DataFrame(block.emse, pd.MultiIndex.from_frame(pd.DataFrame(axes)), rules)
+        cells = pd.DataFrame(block.emse, pd.MultiIndex.from_frame(pd.DataFrame(block.axes)), rules)
         bold, width = block.tied, _RULE_COLUMNS
     for first in range(0, cells.shape[1], width):
         part = slice(first, first + width)
@@ -128,7 +127,7 @@ def _summary(results: Results) -> _Table:
             "undefined": results.undefined.sum(axis=0),
         }
     )
-    caption = f"All {len(rank):,} scenarios: ranks, EMSE over the best rule's, and replications without a k"
+    caption = f"All scenarios ({len(rank):,}): ranks, EMSE over the best rule's, and replications without a k"
     return _Table(caption, summary.rename_axis("rule").sort_values("mean rank", kind="stable"))
 
 
