@@ -22,6 +22,12 @@ void take(const py::dict& capsules, const char* name, Routine& routine) {
   routine = reinterpret_cast<Routine>(capsule.get_pointer());
 }
 
+void with_threads(int threads, void (*call)(void*), void* context) {
+  const py::gil_scoped_acquire acquire;
+  const py::cpp_function job([=] { python::released([=] { call(context); }); });
+  py::module_::import("ridgekit._runtime").attr("with_blas_threads")(threads, job);
+}
+
 Lapack import_table() {
   const py::dict capsules = py::module_::import("scipy.linalg.cython_lapack").attr("__pyx_capi__");
   Lapack table{};
@@ -29,6 +35,7 @@ Lapack import_table() {
   take(capsules, "dsytrd", table.dsytrd);
   take(capsules, "dormtr", table.dormtr);
   take(capsules, "dgesdd", table.dgesdd);
+  table.with_threads = with_threads;
   return table;
 }
 

@@ -148,8 +148,7 @@ def fit_batch(
         weights = np.broadcast_to(weights, responses.shape)
     layout = Layout.of_array(stack.shape[2], None)
     options = model_options(scale, intercept, layout)
-    with _runtime.blas_threads(1, stack.shape[2]):
-        return Fits(_core.fit_batch(stack, responses, weights, choice, *options, count), layout)
+    return Fits(_core.fit_batch(stack, responses, weights, choice, *options, count), layout)
 
 
 def fit_groups(
@@ -176,8 +175,7 @@ def fit_groups(
     data = prepare(X, y, weights=weights, missing=missing, groups=groups)
     labels, codes = encode_groups(data.groups)
     options = model_options(scale, intercept, data.layout)
-    with _runtime.blas_threads(1, len(data.layout.names)):
-        results = call(_core.fit_groups, data, codes, len(labels), choice, *options, count)
+    results = call(_core.fit_groups, data, codes, len(labels), choice, *options, count)
     return Fits(results, data.layout, groups=labels, dropped=data.dropped)
 
 
@@ -217,8 +215,7 @@ def fit_rolling(
         kept[data.rows] = 1 if data.weights is None else data.weights[data.rows]
         data.weights, data.rows = kept, None
     options = model_options(scale, intercept, data.layout)
-    with _runtime.blas_threads(1, len(data.layout.names)):
-        results = call(_core.fit_rolling, data, *lengths, float(forgetting), choice, *options, count)
+    results = call(_core.fit_rolling, data, *lengths, float(forgetting), choice, *options, count)
     return Fits(results, data.layout, index=data.index, dropped=data.dropped)
 
 

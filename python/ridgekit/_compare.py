@@ -51,8 +51,7 @@ def compare(
     choices = [to_choice(rule, literal) for rule in labelled.values()]
     data = prepare(X, y, weights=weights, missing=missing)
     options = model_options(scale, intercept, data.layout)
-    with _runtime.blas_threads(count, len(data.layout.names)):
-        result = call(_core.compare, data, choices, *options, count, lambda dof: stdtrit(dof, tail))
+    result = call(_core.compare, data, choices, *options, count, lambda dof: stdtrit(dof, tail))
     return comparison_table(result, list(labelled), data.layout.names, standardized, data.dropped)
 
 
@@ -116,8 +115,7 @@ def path(
     count = _runtime.thread_count(threads)
     data = prepare(X, y, weights=weights, missing=missing)
     names = data.layout.names
-    with _runtime.blas_threads(count, len(names)):
-        result = call(_core.path, data, grid, *model_options(scale, intercept, data.layout), count)
+    result = call(_core.path, data, grid, *model_options(scale, intercept, data.layout), count)
     model = result.model
     statistics, (coef, intercepts) = model.statistics(), model.coefficients()
     columns = {

@@ -147,8 +147,8 @@ class Diagnosis:
         entangled = [self.names[j] for j in finite if self.vif[j] >= least]
         lines.append(
             f"{degree} collinearity: {_enumerate(entangled)} {'is' if len(entangled) == 1 else 'are'} "
-            f"entangled with other columns (VIF of {least} or more). The OLS standard error of {entangled[0]} "
-            f"is {np.sqrt(worst):.3g} times what uncorrelated columns would give."
+            f"entangled with other columns (VIF of {least} or more). The OLS standard error of "
+            f"{entangled[0]} is {np.sqrt(worst):.3g} times what uncorrelated columns would give."
         )
         return "\n".join(lines)
 
@@ -184,8 +184,7 @@ def diagnose(
     count = _runtime.thread_count(threads)
     data = prepare(X, y, weights=weights, missing=missing, need_y=False)
     names = data.layout.names
-    with _runtime.blas_threads(count, len(names)):
-        return Diagnosis(call(_core.diagnose, data, count), names, data.dropped)
+    return Diagnosis(call(_core.diagnose, data, count), names, data.dropped)
 
 
 def _enumerate(names: list[str]) -> str:

@@ -61,10 +61,5 @@ def fit(
     data = prepare(X, y, weights=weights, missing=missing, groups=groups)
     scale, intercept = model_options(scale, intercept, data.layout)
     folds = () if cv is None and groups is None else folds_of(cv, data, choice)
-    if threads is None:
-        solved = call(_core.fit, data, choice, scale, intercept, 0, folds)
-    else:
-        threads = _runtime.thread_count(threads)
-        with _runtime.blas_threads(threads, len(data.layout.names)):
-            solved = call(_core.fit, data, choice, scale, intercept, threads, folds)
+    solved = call(_core.fit, data, choice, scale, intercept, _runtime.thread_count(threads), folds)
     return Fit(solved, data.layout, k, data.dropped)

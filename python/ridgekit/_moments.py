@@ -72,8 +72,8 @@ class Moments:
         first, second = self._layout, other._layout
         if first is not None and second is not None and first != second:
             raise ValueError(
-                f"Moments of different columns cannot be merged: one has {first.names} for {first.response!r}, "
-                f"the other {second.names} for {second.response!r}"
+                f"Moments of different columns cannot be merged: one has {first.names} for "
+                f"{first.response!r}, the other {second.names} for {second.response!r}"
             )
         total = Moments._of_layout(first or second)
         total._sums = self._sums.merged(other._sums)
@@ -95,8 +95,7 @@ class Moments:
     ) -> Fit:
         """As `ridgekit.fit`, with any k but loo and cv, which need the rows."""
         layout, count = self._filled(), _runtime.thread_count(threads)
-        with _runtime.blas_threads(count, len(layout.names)):
-            solved = self._sums.fit(to_choice(k, literal), *model_options(scale, intercept, layout), count)
+        solved = self._sums.fit(to_choice(k, literal), *model_options(scale, intercept, layout), count)
         return Fit(solved, layout, k, self.dropped)
 
     def compare(

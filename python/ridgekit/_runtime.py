@@ -5,12 +5,8 @@ import functools
 import numbers
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
-
-# With no more columns than this, the core has no use for LAPACK.
-_SMALL = 23
-_NO_LIMIT = contextlib.nullcontext()
 
 
 def thread_count(threads: int | None) -> int:
@@ -22,14 +18,14 @@ def thread_count(threads: int | None) -> int:
     return min(int(threads), 4096)
 
 
-def blas_threads(threads: int, columns: int) -> contextlib.AbstractContextManager[None]:
-    """Cap BLAS's threads during a job of this many columns; 0 sets no cap."""
-    return _NO_LIMIT if threads == 0 or columns <= _SMALL else _caps.hold(threads)
+def with_blas_threads(threads: int, job: Callable[[], None]) -> None:
+    """Run one of the core's LAPACK calls on at most this many threads."""
+    with _caps.hold(threads):
+        job()
 
 
 @functools.cache
 def _blas() -> Any:
-    import scipy.linalg  # noqa: F401 (the controller sees only libraries that are loaded)
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")

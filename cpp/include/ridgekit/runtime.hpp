@@ -22,6 +22,9 @@ struct Lapack {
                  double* c, int* ldc, double* work, int* lwork, int* info);
   void (*dgesdd)(char* jobz, int* m, int* n, double* a, int* lda, double* s, double* u, int* ldu, double* vt,
                  int* ldvt, double* work, int* lwork, int* iwork, int* info);
+  // Optional: runs call(context) with BLAS held to `threads`. ridgekit asks for one inside its own threads
+  // and for moderate sizes, where BLAS's idle threads would spin on cores that the next step needs.
+  void (*with_threads)(int threads, void (*call)(void* context), void* context) = nullptr;
 };
 
 // Replaces the LAPACK that the library was built with. `provider` is called, from any thread,

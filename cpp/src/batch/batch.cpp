@@ -48,9 +48,25 @@ void fit_items(Fits& fits, Index rows, const Choice& choice, const FitOptions& o
         for (Index first = 0; first < data.size(); first += size) {
           const Selection part = selection(data, first, std::min(size, data.size() - first));
           count += read_rows(data, part, Layout::ones_last(data), shift.data(), block[0], stride);
-          kernel.multiply({columns, columns, part.count, block[0], 1, stride, block[0], stride, sums[0],
-                           stride, first == 0 ? Update::assign : Update::add, true},
-                          nullptr);
+          Product product{columns,
+                          columns,
+                          part.count,
+                          block[0],
+                          1,
+                          stride,
+                          block[0],
+                          stride,
+                          sums[0],
+                          stride,
+                          first == 0 ? Update::assign : Update::add,
+                          true};
+          if (const Index rest = data.size() - first - part.count; rest > 0) {
+            fetch_ahead(data, first + part.count, std::min(size, rest), product);
+          } else if (item + 2 < items) {
+            const Data later = data_of(item + 2);
+            fetch_ahead(later, 0, std::min(size, later.size()), product);
+          }
+          kernel.multiply(product, nullptr);
         }
         fitter.add(item, sums[0], stride, shift.data(), static_cast<double>(count.positive));
       }

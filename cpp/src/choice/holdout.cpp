@@ -193,6 +193,8 @@ Vector cross_validated_k(const Data& data, const Summary& summary, std::span<con
     checkpoint();
     check_fold(data, fold.train);
     check_fold(data, fold.test);
+    require(fold.train.count > summary.intercept,
+            "a fold of cv has too few training rows: ", fold.train.count);
     if (fold.test.count == 0) continue;
     const Problem problem = prepare({data.x, data.y, data.weights, fold.train},
                                     {summary.scale, summary.intercept, divisors.data()});

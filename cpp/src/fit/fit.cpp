@@ -77,6 +77,7 @@ Fit fit_problem(Problem problem, const Choice& choice, const Data* data, std::sp
 
 Fit fit(const Data& data, const Choice& choice, const FitOptions& options) {
   const ExecutionScope scope(options.execution);
+  const SpareScope reuse;
   check_available(choice, true);
   return fit_problem(prepare(data, {options.scale, options.intercept}), choice, &data, options.folds);
 }

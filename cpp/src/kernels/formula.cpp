@@ -17,12 +17,14 @@ struct Step {
   Operand result, a, b;
 
   template <class Compute>
-  void fill(Compute compute) const {
+  [[gnu::noinline]] void fill(Compute compute) const {
     const Operand to = result;
     const Index entries = to.step ? rank : 1, lanes = width;
+    const Compute local = compute;  // the stores could otherwise change what it holds
     for (Index j = 0; j < entries; ++j) {
+#pragma GCC unroll 2
       for (Index lane = 0; lane < lanes; lane += kLanes)
-        store(to.values + j * to.step + lane, compute(j, lane));
+        store(to.values + j * to.step + lane, local(j, lane));
     }
   }
 
@@ -122,7 +124,7 @@ Vec quantile(Operand sorted, Index count, Index lane, Vec level) {
 
 void execute(const Instruction& instruction, const Spectra& spectra, const Step step) {
   const auto source = [&](auto read) {
-    step.fill([&](Index j, Index lane) { return Vec(read(LaneSpectra{spectra, lane}, j)); });
+    step.fill([spectra, read](Index j, Index lane) { return Vec(read(LaneSpectra{spectra, lane}, j)); });
   };
   using S = const LaneSpectra&;
   switch (instruction.op) {

@@ -27,6 +27,9 @@ struct Product {
   Update update = Update::assign;
   bool upper = false;  // entries left of column row + diagonal need not be computed
   Index diagonal = 0;
+  // Memory that will be read next. It is fetched a line per step, so that the wait overlaps the arithmetic.
+  const char* upcoming = nullptr;
+  Index upcoming_bytes = 0;
 };
 
 // Large products are copied to scratch in pieces of this size, which stay in the L2 cache.

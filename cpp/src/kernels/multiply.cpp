@@ -10,6 +10,7 @@ constexpr Index kTileRows = kLanes == 8 ? 8 : 4;
 constexpr Index kTileVectors = 3;
 constexpr Index kTileColumns = kTileVectors * kLanes;
 static_assert(kPackedColumns % kTileColumns == 0);
+constexpr Index kCacheLine = 64;
 
 struct Tile {
   Index depth;
@@ -20,6 +21,7 @@ struct Tile {
   double* c;
   Index c_stride;
   Update update;
+  const char* upcoming = nullptr;
 };
 
 template <Index Rows, Index Vectors, bool AdjacentRows>
@@ -35,7 +37,10 @@ template <Index Rows, Index Vectors, bool AdjacentRows>
     sums[n / Vectors][n % Vectors] = 0.0;
     __builtin_prefetch(c + n / Vectors * c_stride + n % Vectors * kLanes);
   }
-  for (Index k = tile.depth; k > 0; --k, a += a_step, b += b_step) {
+  const char* upcoming = tile.upcoming ? tile.upcoming : reinterpret_cast<const char*>(c);
+  const Index upcoming_step = tile.upcoming ? kCacheLine : 0;
+  for (Index k = tile.depth; k > 0; --k, a += a_step, b += b_step, upcoming += upcoming_step) {
+    __builtin_prefetch(upcoming, 0, 2);
     Vec right[Vectors];
 #pragma GCC unroll 3
     for (Index v = 0; v < Vectors; ++v) right[v] = load(b + v * kLanes);
@@ -74,6 +79,7 @@ Index first_column(const Product& product, Index row) {
 
 void multiply_in_place(const Product& p) {
   Tile tile{p.depth, p.a, p.a_row_step, p.a_depth_step, p.b, p.b_stride, p.c, p.c_stride, p.update};
+  Index fetched = 0;
   for (Index i = 0; i < p.rows; i += kTileRows) {
     tile.a = p.a + i * p.a_row_step;
     for (Index j = first_column(p, i); j < p.columns;) {
@@ -82,6 +88,8 @@ void multiply_in_place(const Product& p) {
           left == kTileVectors + 1 ? 2 : least(left, kTileVectors);  // a lone vector is slow
       tile.b = p.b + j;
       tile.c = p.c + i * p.c_stride + j;
+      tile.upcoming = fetched < p.upcoming_bytes ? p.upcoming + fetched : nullptr;
+      fetched += p.depth * kCacheLine;
       dispatch_tile(p.rows - i, vectors, tile);
       j += vectors * kLanes;
     }

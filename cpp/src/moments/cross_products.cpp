@@ -15,10 +15,12 @@ constexpr Index kSharedBlockRows = 4 * kPackedDepth;
 
 CrossProducts sum_part(const Data& data, const Vector& shift, Index size, int part, int parts) {
   const Index p = data.x.columns, m = data.y.columns, columns = block_columns(data);
-  CrossProducts result{Matrix(m <= kFewTargets ? columns : p + 1, columns), Vector(p + m, 0.0), p};
+  CrossProducts result{Matrix::uninitialized(m <= kFewTargets ? columns : p + 1, columns), Vector(p + m, 0.0),
+                       p};
   Matrix& sums = result.sums;
   Matrix block(std::min(size, data.size()), columns);
   const Index stride = block.stride();
+  Update update = Update::assign;
   for_blocks(data.size(), size, part, parts, [&](Index first, Index count) {
     result.count += reduce_parts(
         size == kSharedBlockRows ? threads_for(32.0 * static_cast<double>(count * columns)) : 1,
@@ -28,8 +30,20 @@ CrossProducts sum_part(const Data& data, const Vector& shift, Index size, int pa
                            shift.data(), block[from], stride);
         },
         [](WeightCount& sum, WeightCount more) { sum += more; });
-    multiply({sums.rows(), columns, count, block[0], 1, stride, block[0], stride, sums[0], stride,
-              Update::add, true});
+    Product product{sums.rows(),
+                    columns,
+                    count,
+                    block[0],
+                    1,
+                    stride,
+                    block[0],
+                    stride,
+                    sums[0],
+                    stride,
+                    std::exchange(update, Update::add),
+                    true};
+    fetch_ahead(data, first + count, std::min(size, data.size() - first - count), product);
+    multiply(product);
     if (m > kFewTargets) kernels().add_squares(block[0], count, p + 1, m, stride, result.squares.data() + p);
   });
   for (Index j = 0; j < p; ++j) result.squares[j] = sums[j][j];

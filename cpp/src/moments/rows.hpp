@@ -1,6 +1,8 @@
 // Reading the caller's rows, and finding what is wrong with them.
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/kernels.hpp"
 
 namespace ridgekit {
@@ -29,6 +31,15 @@ Table single_column(const Table& table, Index j);
 // Writes √w · [X − shift, 1, y − shift] for the rows. `shift` holds X's values, then y's.
 WeightCount read_rows(const Data& data, const Selection& rows, Layout layout, const double* shift,
                       double* out, Index stride);
+
+// Lets a product fetch rows of X ahead, if they lie in one stretch of memory.
+inline void fetch_ahead(const Data& data, Index first, Index count, Product& product) {
+  const Table& x = data.x;
+  if (x.separate || data.rows.list || data.rows.step != 1 || x.column_stride > x.row_stride || count <= 0)
+    return;
+  product.upcoming = static_cast<const char*>(x.data) + (data.rows.first + first) * x.row_stride;
+  product.upcoming_bytes = count * std::min(x.row_stride, x.columns * x.column_stride);
+}
 
 // A cheap stand-in for the means: that of a few rows, read into `sample`, which has kSampleRows + 1 rows.
 inline constexpr Index kSampleRows = 8;

@@ -5,9 +5,12 @@
 #include <climits>
 
 #include "platform/message.hpp"
+#include "platform/threads.hpp"
 
 namespace ridgekit {
 namespace {
+
+constexpr Index kThreadedOrder = 700;
 
 std::atomic<const Lapack& (*)()> provider = lapack::built_in;
 
@@ -18,7 +21,7 @@ int narrow(Index size) {
 
 // Calls routine(work, size, info) twice: to ask for the workspace size, then to compute.
 template <class Routine>
-void with_workspace(const char* name, Routine&& routine) {
+void run(const Lapack& table, const char* name, Index order, Routine&& routine) {
   double wanted = 0;
   int size = -1;
   int info = 0;
@@ -26,10 +29,18 @@ void with_workspace(const char* name, Routine&& routine) {
   if (info == 0) {
     size = narrow(static_cast<Index>(wanted));
     Vector work(size);
-    routine(work.data(), &size, &info);
+    auto compute = [&] { routine(work.data(), &size, &info); };
+    if (table.with_threads) {
+      const int threads = order < kThreadedOrder ? 1 : threads_for(kInfinity);
+      table.with_threads(
+          threads, [](void* context) { (*static_cast<decltype(compute)*>(context))(); }, &compute);
+    } else {
+      compute();
+    }
   }
   if (info < 0) throw std::logic_error(message(name, " refused its argument ", -info));
   if (info > 0) fail(Status::no_convergence, name, " did not converge");
+  checkpoint();
 }
 
 }  // namespace
@@ -42,7 +53,7 @@ Vector lapack::eigen(Matrix& symmetric) {
   int order = narrow(symmetric.rows()), stride = narrow(symmetric.stride()), integers = 3 + 5 * order;
   Vector values(order);
   Buffer<int> integer_work(integers);
-  with_workspace("dsyevd", [&](double* work, int* size, int* info) {
+  run(table, "dsyevd", order, [&](double* work, int* size, int* info) {
     table.dsyevd(&vectors, &lower, &order, symmetric[0], &stride, values.data(), work, size,
                  integer_work.data(), &integers, info);
   });
@@ -54,7 +65,7 @@ void lapack::tridiagonalize(Matrix& symmetric, double* diagonal, double* off_dia
   char lower = 'L', left = 'L', transposed = 'T';
   int order = narrow(symmetric.rows()), stride = narrow(symmetric.stride()), one = 1;
   Vector tau(order);
-  with_workspace("dsytrd", [&](double* work, int* size, int* info) {
+  run(table, "dsytrd", order, [&](double* work, int* size, int* info) {
     table.dsytrd(&lower, &order, symmetric[0], &stride, diagonal, off_diagonal, tau.data(), work, size, info);
   });
   // The least workspace selects the unblocked code, which is the faster for a single vector.
@@ -75,7 +86,7 @@ Matrix lapack::rotate_to_singular_rows(Matrix& rows) {
   int stride = narrow(rows.stride()), left_stride = narrow(left.stride());
   Vector values(count);
   Buffer<int> integer_work(8 * count);
-  with_workspace("dgesdd", [&](double* work, int* size, int* info) {
+  run(table, "dgesdd", length > 8 * count ? length / 8 : count, [&](double* work, int* size, int* info) {
     table.dgesdd(&thin, &length, &count, rows[0], &stride, values.data(), right[0], &stride, left[0],
                  &left_stride, work, size, integer_work.data(), info);
   });

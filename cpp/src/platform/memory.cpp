@@ -15,7 +15,16 @@ constexpr std::size_t kHugePage = 2 << 20;
 
 thread_local detail::Pool* current_pool = nullptr;
 
+struct Spare {
+  int scopes;
+  void* block;
+  std::size_t bytes;
+};
+thread_local Spare spare = {};
+
 int size_class(std::size_t bytes) { return static_cast<int>(std::bit_width((bytes - 1) | (kCacheLine - 1))); }
+
+std::size_t whole_pages(std::size_t bytes) { return (bytes + kHugePage - 1) / kHugePage * kHugePage; }
 
 void*& link_of(void* block) { return *static_cast<void**>(block); }
 
@@ -38,7 +47,11 @@ void* detail::allocate(std::size_t bytes) {
     return allocate_aligned(std::size_t{1} << size, kCacheLine);
   }
   // Faulting in small pages would cost more than most passes over the block.
-  bytes = (bytes + kHugePage - 1) / kHugePage * kHugePage;
+  bytes = whole_pages(bytes);
+  if (void* kept = std::exchange(spare.block, nullptr)) {
+    if (bytes <= spare.bytes && 2 * bytes > spare.bytes) return kept;
+    free_aligned(kept);
+  }
   void* block = allocate_aligned(bytes, kHugePage);
 #ifdef __linux__
   madvise(block, bytes, MADV_HUGEPAGE);
@@ -50,6 +63,9 @@ void detail::release(void* block, std::size_t bytes) noexcept {
   const int size = size_class(bytes);
   if (Pool* pool = current_pool; pool && size < Pool::kClasses) {
     link_of(block) = std::exchange(pool->lists[size], block);
+  } else if (size >= Pool::kClasses && spare.scopes > 0) {
+    if (spare.block) free_aligned(spare.block);
+    spare = {spare.scopes, block, whole_pages(bytes)};
   } else {
     free_aligned(block);
   }
@@ -59,6 +75,12 @@ detail::Pool::~Pool() {
   for (void* block : lists) {
     while (block) free_aligned(std::exchange(block, link_of(block)));
   }
+}
+
+SpareScope::SpareScope() { ++spare.scopes; }
+
+SpareScope::~SpareScope() {
+  if (--spare.scopes == 0 && spare.block) free_aligned(std::exchange(spare.block, nullptr));
 }
 
 PoolScope::PoolScope(detail::Pool& pool) : outer_(std::exchange(current_pool, &pool)) {}

@@ -15,4 +15,13 @@ class PoolScope {
   detail::Pool* outer_;
 };
 
+// While one of these lives, the thread keeps its last large block for the next request of like size:
+// fresh pages must be zeroed by the system, which costs as much as a pass over them.
+class SpareScope {
+ public:
+  SpareScope();
+  SpareScope(const SpareScope&) = delete;
+  ~SpareScope();
+};
+
 }  // namespace ridgekit

@@ -10,7 +10,7 @@ namespace {
 
 // Up to these orders the small kernels beat LAPACK, with eigenvectors and without.
 constexpr Index kSmallWithVectors = 48;
-constexpr Index kSmallWithoutVectors = 96;
+constexpr Index kSmallWithoutVectors = 200;
 
 struct Eigen {
   Vector values;  // descending

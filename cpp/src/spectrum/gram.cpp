@@ -121,7 +121,7 @@ bool gram_problem(const Data& data, const Conventions& conventions, Problem& pro
   const double rows = summary.effective_rows;
   choose_columns(summary, conventions, rows);
   standardize(products, problem);
-  products = {};
+  products.sums = {};
 
   const Index order = summary.order();
   const double limit = condition_limit(rows, p);
