@@ -52,9 +52,8 @@ class Scenarios:
     def run(self, threads: int, progress: Callable[[int], object] | None = None) -> Columns:
         """The core's results: for each column an array with a row per scenario and a column per rule."""
         choices = [to_choice(k, self.literal) for k in self.rules.values()]
-        return _core.simulate(
-            *self.grid.values(), choices, **self.options, threads=threads, progress=progress
-        )
+        n, p, rho, sigma2 = self.grid.values()
+        return _core.simulate(n, p, rho, sigma2, choices, **self.options, threads=threads, progress=progress)
 
     def to_frame(self, results: Columns) -> pd.DataFrame:
         """The results of all these scenarios, a row per scenario and rule."""
