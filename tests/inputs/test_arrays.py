@@ -69,6 +69,7 @@ def test_lists_and_vectors():
         ((X[:0], y[:0]), {}, "no rows"),
         ((X[:, :0], y), {}, "X has no columns"),
         ((X, y[:7]), {}, "X has 8 rows and y has 7"),
+        ((np.broadcast_to(1.0, (8, 10**9)), y), {}, "too large: it has 1,000,000,000 columns"),
         ((X, None), {}, "y is needed"),
         ((X, 1.0), {}, "y must be a vector"),
         ((X, X[:, :0]), {}, "y must be a vector"),

@@ -26,6 +26,9 @@ from ridgekit._inputs.frames import Frame, as_frame
 if TYPE_CHECKING:
     from ridgekit._inputs.formula import Formula
 
+MAX_COLUMNS = 20_000_000
+"""Beyond this the columns' names alone would take gigabytes."""
+
 
 @dataclass(slots=True)
 class Data:
@@ -284,6 +287,10 @@ def _predictor_names(frame: Frame, taken: Sequence[str]) -> tuple[str, ...]:
 
 
 def _numbered(prefix: str, count: int) -> tuple[str, ...]:
+    if count > MAX_COLUMNS:
+        raise ValueError(
+            f"the problem is too large: it has {count:,} columns, and the limit is {MAX_COLUMNS:,}"
+        )
     return tuple(f"{prefix}{number}" for number in range(count))
 
 
