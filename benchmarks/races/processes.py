@@ -61,6 +61,13 @@ RACES = [
         [importing("numpy", 1 / 1.5)],
     ),
     Race(
+        "import-fit",
+        "from ridgekit import fit",
+        tuple,
+        partial(python, "-c", "from ridgekit import fit"),
+        [importing("numpy", 1 / 1.5)],
+    ),
+    Race(
         "command-help",
         "ridgekit --help",
         tuple,
