@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ridgekit._inputs import Data, NoRowsError, encode_groups, prepare
+from ridgekit._inputs import Data, Layout, NoRowsError, encode_groups, prepare
 from ridgekit._inputs.arguments import Arguments
 from ridgekit._inputs.arrays import find_not_finite
 from ridgekit._inputs.errors import listing, row_name, show
@@ -38,7 +38,7 @@ class Sample:
     groups: dict[str, NDArray[Any]]
     cohorts: NDArray[Any] | None
     dropped: int
-    has_intercept: bool | None
+    layout: Layout
 
     def strata(self, train_cohort: object) -> Iterator[Stratum]:
         """Every group in sorted order; with cohorts, once for each cohort but the one trained on."""
@@ -99,7 +99,7 @@ def read_sample(X: Any, y: Any, groups: Any, cohorts: Any, missing: str) -> Samp
         groups=dict(zip(sources, labels, strict=False)),
         cohorts=None if cohorts is None else labels[-1],
         dropped=given.rows - len(rows),
-        has_intercept=data.layout.has_intercept,
+        layout=data.layout,
     )
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgekit._batch import fit_batch
+from ridgekit._calls import model_options
 from ridgekit._choice import label_of, to_choice
 from ridgekit._strata import Stratum, read_sample
 
@@ -102,7 +103,7 @@ def validate(
         train_size = 0.5
 
     sample = read_sample(X, y, groups, cohorts, missing)
-    intercept = intercept and sample.has_intercept is not False
+    scale, intercept = model_options(scale, intercept, sample.layout)
     options = {"scale": scale, "intercept": intercept, "literal": literal, "threads": threads}
     estimators = _estimators(rules, seed, options)
 
@@ -178,7 +179,7 @@ def _seeded(regressor: Any, seed: int) -> Any:
 
 def _try_ridge(k: Any, options: Mapping[str, Any], stratum: Stratum, train: NDArray[np.intp]) -> _Trial:
     fits = fit_batch(stratum.x[train], stratum.y[train], k, **options)
-    predictions = fits.predict(np.broadcast_to(stratum.x, (len(train), *stratum.x.shape)))
+    predictions = fits.coef @ stratum.x.T + fits.intercept[:, np.newaxis]
     return _Trial(fits.k, predictions, next(map(str, fits.status[fits.status != "ok"]), None))
 
 
