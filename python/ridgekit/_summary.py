@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ridgekit._calls import check_level
+from ridgekit._inputs.arrays import reads_as_number
 from ridgekit._rules import rules
 from ridgekit.tables import format_number, printable, render
 
@@ -28,6 +30,7 @@ _LINE_WIDTH = 100
 _WIDEST_MATRIX = 15
 _MOST_TARGETS = 10
 
+_STATISTICS = {"edf": "edf", "r2": "R²", "adj_r2": "adjusted R²", "aic": "AIC", "bic": "BIC"}
 _INTERVALS = {
     "ols": "The {level} intervals and the p-values are those of OLS. They are valid whatever k is, and are "
     "centred on the OLS estimate, not on the ridge one. ridge_se leaves out the bias of shrinking.",
@@ -72,6 +75,11 @@ def explain_provenance(provenance: str) -> str:
     return _PROVENANCE[provenance]
 
 
+def describe_choice(fit: Fit) -> str:
+    """How k was chosen. The label of a given k would only repeat the number."""
+    return "given" if reads_as_number(fit.rule) else fit.rule
+
+
 class Summary:
     """A fit's estimates, intervals and statistics. Print it, or show it in a notebook.
 
@@ -85,8 +93,7 @@ class Summary:
 
         if method not in _INTERVALS:
             raise ValueError(f"unknown method {method!r}; the methods are {', '.join(_INTERVALS)}")
-        if not 0 < level < 1:
-            raise ValueError(f"level must lie between 0 and 1, not {level!r}")
+        check_level(level)
         self._fit = fit
         self._responses = [fit.response] if isinstance(fit.response, str) else list(fit.response)
 
@@ -138,10 +145,14 @@ class Summary:
 
     def _statistics(self, target: int) -> str:
         fit = self._fit
-        figures = {"edf": fit.edf, "R²": fit.r2, "adjusted R²": fit.adj_r2, "AIC": fit.aic, "BIC": fit.bic}
-        shown = (f"{name} {format_number(np.ravel(values)[target])}" for name, values in figures.items())
+        shown = []
+        for attribute, name in _STATISTICS.items():
+            with contextlib.suppress(ValueError):  # An interpolating fit does not have them all.
+                shown.append(f"{name} {format_number(np.ravel(getattr(fit, attribute))[target])}")
         k = np.ravel(fit.k)[target]
-        choice = f"Shrunk by {fit.rule}" if math.isnan(k) else f"k = {format_number(k)} ({fit.rule})"
+        choice = (
+            f"Shrunk by {fit.rule}" if math.isnan(k) else f"k = {format_number(k)} ({describe_choice(fit)})"
+        )
         return f'{choice} at scale "{fit.scale}". {", ".join(shown)}.'
 
 
@@ -194,10 +205,10 @@ def _diagnosis_blocks(diagnosis: Diagnosis) -> Iterator[Block]:
         )
         return
     yield "Correlations:"
-    yield pd.DataFrame(np.round(diagnosis.correlation, 2), index=names, columns=names)
+    yield pd.DataFrame(np.round(diagnosis.correlation, 3), index=names, columns=names)
     yield "Belsley's variance proportions. Large shares at one large condition index mark entangled terms:"
     yield pd.DataFrame(
-        np.round(diagnosis.variance_proportions, 2),
+        np.round(diagnosis.variance_proportions, 3),
         index=pd.Index(diagnosis.condition_indices, name="index"),
         columns=["(intercept)", *names],
     )

@@ -1,0 +1,120 @@
+"""Summaries of fits and diagnoses."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import reference
+import ridgekit as rk
+
+
+def words(value):
+    return " ".join(str(value).split())
+
+
+def test_the_table_holds_ridge_estimates_and_ols_inference():
+    X, y = reference.hald()
+    expected = reference.fit(X, y, "hkb")
+    table = rk.fit(X, y, "hkb").summary(level=0.9).table
+    assert list(table.index) == ["(intercept)", "x0", "x1", "x2", "x3"]
+    assert_allclose(table["ridge"], [expected.intercept, *expected.coef])
+    slopes = table.iloc[1:]
+    assert_allclose(slopes[["ridge_se", "vif", "ols"]].T, [expected.se, expected.vif, expected.ols_coef])
+    assert_allclose(slopes[["lower", "upper"]], expected.conf_int(0.9, "ols"))
+    assert_allclose(slopes["p_value"], expected.p_values("ols"))
+
+
+@pytest.mark.parametrize(
+    ("method", "centre", "phrase"),
+    [
+        ("ols", "ols", "are those of OLS"),
+        ("posterior", "ridge", "posterior"),
+        ("sandwich", "ridge", "ignore the bias"),
+    ],
+)
+def test_it_says_whose_the_intervals_are(method, centre, phrase):
+    summary = rk.fit(*reference.hald(), "hkb").summary(0.9, method)
+    slopes = summary.table.iloc[1:]
+    assert_allclose((slopes["lower"] + slopes["upper"]) / 2, slopes[centre])
+    for text in (words(summary), summary._repr_html_()):
+        assert "90% intervals" in text
+        assert phrase in text
+
+
+def test_it_gives_k_and_the_rule_with_its_provenance():
+    X, y = reference.hald()
+    text = words(rk.fit(X, y, "luqman1").summary())
+    assert f"k = {reference.fit(X, y, 'luqman1').k:.4g} (luqman1)" in text
+    assert "reconstructed" in text
+    assert "k = 0.5000 (given)" in words(rk.fit(X, y, 0.5).summary())
+    assert "Shrunk by liu" in words(rk.fit(X, y, "liu").summary())
+
+
+@pytest.mark.parametrize("shape", [(5, 4), (6, 20), "dependent"])
+def test_estimates_stand_alone_without_ols(shape):
+    X, y = reference.collinear(*((30, 3) if shape == "dependent" else shape))
+    if shape == "dependent":
+        X[:, 2] = X[:, 0] + X[:, 1]
+    summary = rk.fit(X, y, 1.0).summary()
+    assert list(summary.table) == ["ridge"]
+    assert "Estimates only" in words(summary)
+    assert "lower" in rk.fit(X, y, 1.0).summary(method="posterior").table
+
+
+def test_an_interpolating_fit_shows_the_statistics_that_it_has():
+    text = words(rk.fit(*reference.collinear(4, 5), 0).summary())
+    assert "edf 3.000, R² 1.000" in text
+    assert "adjusted" not in text
+
+
+def test_each_target_has_its_own_table():
+    X, y = reference.collinear(30, 2)
+    targets = pd.DataFrame({f"t{number}": np.roll(y, number) + y for number in range(12)})
+    summary = rk.fit(X, targets, "hkb", intercept=False).summary()
+    alone = rk.fit(X, targets["t3"], "hkb", intercept=False).summary()
+    pd.testing.assert_frame_equal(summary.table.loc["t3"], alone.table)
+    assert words(str(alone).split("\n\n")[1]) in words(summary)
+    assert "the other 2" in words(summary)
+
+
+def test_dropped_rows_are_counted():
+    X, y = reference.hald()
+    X[[2, 5], 0] = np.nan
+    for shown in (rk.fit(X, y, missing="drop").summary(), rk.diagnose(X, missing="drop")):
+        assert "11 rows (2 dropped for missing values)" in words(shown)
+
+
+@pytest.mark.parametrize(("options", "message"), [({"level": 95}, "level"), ({"method": "exact"}, "exact")])
+def test_bad_options_are_not_taken_for_missing_inference(options, message):
+    with pytest.raises(ValueError, match=message):
+        rk.fit(*reference.hald()).summary(**options)
+
+
+def test_names_stay_text():
+    X, y = reference.hald()
+    frame = pd.DataFrame(X, columns=["<b>a</b>", "b\x1b[2J", "c", "d"])
+    response = pd.Series(y, name="<i>y</i>")
+    for shown in (rk.fit(frame, response).summary(), rk.diagnose(frame, response)):
+        page = shown._repr_html_()
+        assert "&lt;b&gt;a" in page
+        assert "<b>" not in page
+        assert "<i>" not in page
+        assert "\x1b" not in str(shown)
+
+
+def test_a_diagnosis_shows_the_published_figures():
+    diagnosis = rk.diagnose(*reference.hald())
+    for text in (words(diagnosis), diagnosis._repr_html_()):
+        for part in ("38.50", "254.4", "46.87", "282.5", "Farrar-Glauber", "Theil", "Belsley"):
+            assert part in text
+    assert words(diagnosis.verdict) in words(diagnosis)
+    assert "Theil" not in str(rk.diagnose(reference.hald()[0]))
+
+
+@pytest.mark.parametrize("shape", [(10, 1), (5, 8), (30, 100)])
+def test_a_diagnosis_of_any_shape_is_readable(shape):
+    text = str(rk.diagnose(*reference.collinear(*shape)))
+    assert f"x{shape[1] - 1}" in text
+    assert "nan" not in text.split()
+    assert max(map(len, text.splitlines())) <= 110
