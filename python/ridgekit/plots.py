@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ridgekit._summary import describe_choice
 from ridgekit.tables import format_number, printable
 
 try:
@@ -37,7 +38,7 @@ _LONGEST_LABEL = 28
 _MOST_TICKS = 30
 _MOST_ANNOTATED = 15
 _CRITERIA = {"aicc": "AICc", "reml": "REML", "gcv": "GCV", "loo": "Leave-one-out error"}
-_MEASURES = {"k": "k", "mse": "Plug-in MSE of the coefficients", "loo_mse": "Leave-one-out MSE"}
+_MEASURES = {"k": "k", "mse": "Plug-in MSE", "loo_mse": "Leave-one-out MSE"}
 
 
 class _Figure(Figure):
@@ -169,7 +170,7 @@ def rule_comparison(comparison: pd.DataFrame, measures: str | Sequence[str] | No
 
     count = len(comparison)
     figure = _Figure(figsize=(8.5, 1.1 + 0.26 * count), layout="constrained")
-    panels = figure.subplots(1, len(measures), sharey=True, squeeze=False)[0]
+    panels = figure.subplots(1, len(measures), sharey=True, squeeze=False, gridspec_kw={"wspace": 0.1})[0]
     for axes, measure in zip(panels, measures, strict=True):
         _draw_measure(axes, comparison[measure].to_numpy(dtype=float))
         axes.set_title(_MEASURES.get(measure) or _label(measure), loc="left", fontsize="medium")
@@ -209,7 +210,7 @@ def _label(name: object) -> str:
 
 def _drawable(path: pd.DataFrame) -> pd.DataFrame:
     """The rows that a logarithmic k axis can hold, in order."""
-    rows = path[(path["k"] > 0) & np.isfinite(path["k"])].sort_values("k")
+    rows: pd.DataFrame = path[(path["k"] > 0) & np.isfinite(path["k"])].sort_values("k")
     if rows["k"].nunique() < 2:
         raise ValueError("a plot needs a path with at least two positive, finite values of k")
     return rows
@@ -248,7 +249,8 @@ def _draw_predictors(axes: Axes, path: pd.DataFrame, names: list[str], values: N
         axes.plot(k, values[:, column], style, color=_COLOURS[colour], label=_label(names[column]))
     if others := [np.column_stack([k, line]) for line in np.delete(values, named, axis=1).T]:
         label = f"{len(others):,} others"
-        axes.add_collection(LineCollection(others, color="0.78", linewidth=0.6, label=label, rasterized=True))
+        lines = LineCollection(others, color="0.78", linewidth=0.6, label=label, zorder=1, rasterized=True)
+        axes.add_collection(lines)
 
 
 def _zoom_on_minimum(axes: Axes, values: NDArray[np.float64]) -> None:
@@ -269,7 +271,7 @@ def _mark_k(axes: Axes, fit: Fit | None) -> None:
         return
     left, right = axes.get_xlim()
     where = "" if left <= k <= right else ", off the axis"
-    label = f"k = {format_number(k)}{where}\n({_label(fit.rule)})"
+    label = f"k = {format_number(k)}{where}\n({_label(describe_choice(fit))})"
     axes.axvline(
         np.clip(k, left, right), color="black", linewidth=1, linestyle="-.", label=label, clip_on=False
     )

@@ -17,9 +17,9 @@ from typing import TYPE_CHECKING, Any
 from ridgekit import __version__, plots
 from ridgekit._atomic import write_text
 from ridgekit._compare import compare
+from ridgekit._compare import path as ridge_path
 from ridgekit._diagnose import diagnose
 from ridgekit._fit import fit
-from ridgekit._compare import path as ridge_path
 from ridgekit._rules import rules as registry
 from ridgekit._summary import as_html, diagnosis_html, explain_provenance
 
@@ -105,7 +105,9 @@ def render(
         ],
         "Comparison": [
             as_html(_describe_comparison(comparison, level, literal)),
-            _figure("Each rule's k and estimated errors.", plots.rule_comparison, comparison),
+            _figure(
+                "Each rule's k and estimated errors.", plots.rule_comparison, comparison.dropna(how="all")
+            ),
         ],
         "Fit": [model.summary(level)._repr_html_()],
         "Path": [
@@ -141,7 +143,9 @@ def _describe_comparison(comparison: pd.DataFrame, level: float, literal: bool) 
             f"{100 * level:g}% prediction intervals."
         )
         yield defined.loc[:, :"loo_mse"]
-        coefficients = defined.loc[:, "intercept":]  # type: ignore[misc]
+        if defined["mse"].isna().all():
+            yield "There is no OLS fit to estimate mse from. k = 0 gives the minimum-norm solution."
+        coefficients = defined.loc[:, "intercept":]
         if coefficients.shape[1] <= _MOST_COEFFICIENTS:
             yield "The coefficients, in the data's units:"
             yield coefficients.rename(columns=lambda name: name.removeprefix("coef_"))

@@ -1,0 +1,120 @@
+"""What the figures hold, and that they draw without a warning for data of any shape."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import reference
+import ridgekit as rk
+from ridgekit import plots
+
+X, Y = reference.hald()
+KS = np.geomspace(1e-3, 1e3, 25)
+
+
+def lines(axes):
+    return {line.get_label().split("\n")[0]: line for line in axes.lines}
+
+
+def legend(figure):
+    return [text.get_text() for text in figure.legends[0].get_texts()]
+
+
+def draw(figure):
+    figure.savefig(io.BytesIO(), format="png", dpi=40)
+
+
+def test_the_traces_follow_the_reference():
+    path, fit = rk.path(X, Y, KS), rk.fit(X, Y, 0.5)
+    models = [reference.fit(X, Y, k) for k in KS]
+    trace = lines(plots.ridge_trace(path, fit).axes[0])
+    assert_allclose(trace["x1"].get_xydata(), [(model.k, model.coef_scaled[1]) for model in models])
+    assert_allclose(trace["k = 0.5000"].get_xdata(), 0.5)
+    assert_allclose(
+        lines(plots.vif_trace(path).axes[0])["x3"].get_ydata(), [model.vif[3] for model in models]
+    )
+    parts = lines(plots.bias_variance(path).axes[0])
+    assert_allclose(parts["squared bias"].get_ydata(), [model.bias2 for model in models])
+    assert_allclose(parts["variance"].get_ydata() + parts["squared bias"].get_ydata(), path["mse"])
+
+
+def test_a_criterion_has_its_dot_beside_the_k_that_it_chooses():
+    fit = rk.fit(X, Y, "gcv")
+    (axes,) = plots.criterion_curve(rk.path(X, Y, KS), fit, "gcv").axes
+    assert abs(np.log(lines(axes)["least"].get_xdata()[0] / fit.k)) < np.log(KS[1] / KS[0])
+
+
+@pytest.mark.parametrize("k", [0, 1e9, np.inf])
+def test_a_k_beyond_the_axis_is_said_to_be(k):
+    figure = plots.ridge_trace(rk.path(X, Y, KS), rk.fit(X, Y, k))
+    assert "off the axis" in legend(figure)[-1]
+    assert np.isfinite(lines(figure.axes[0])["x0"].get_ydata()).all()
+
+
+def test_correlations_and_comparison_hold_the_numbers():
+    assert_allclose(plots.correlations(rk.diagnose(X)).axes[0].images[0].get_array(), np.corrcoef(X.T))
+    axes = plots.rule_comparison(rk.compare(X, Y, ["hk", "hkb"])).axes[0]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["hk", "hkb"]
+    assert_allclose(axes.lines[0].get_xdata(), [reference.fit(X, Y, rule).k for rule in ("hk", "hkb")])
+
+
+def test_of_many_predictors_the_largest_are_named():
+    X, y = reference.base(100, 40)
+    figure = plots.ridge_trace(rk.path(X, y + 50 * X[:, 33]), rk.fit(X, y + 50 * X[:, 33]))
+    assert "x33" in legend(figure)
+    assert "32 others" in legend(figure)
+    assert len(figure.axes[0].collections[0].get_segments()) == 32
+
+
+def test_plots_without_ols_draw_or_say_why():
+    X, y = reference.collinear(20, 400)
+    X[:, 1] = 5
+    path, fit = rk.path(X, y), rk.fit(X, y)
+    for plot in (plots.ridge_trace, plots.vif_trace, plots.criterion_curve):
+        draw(plot(path, fit))
+    draw(plots.correlations(rk.diagnose(X)))
+    comparison = plots.rule_comparison(rk.compare(X, y, ["hkb", "auto", np.inf]))
+    assert "undefined" in [text.get_text() for text in comparison.axes[0].texts]
+    draw(comparison)
+    with pytest.raises(ValueError, match="OLS"):
+        plots.bias_variance(path, fit)
+
+
+def test_names_are_never_mathematics_and_never_hidden():
+    frame = pd.DataFrame(X, columns=[r"$\broken{$", "_private", "long " * 40, "two\nlines"])
+    trace = plots.ridge_trace(rk.path(frame, Y), rk.fit(frame, Y))
+    assert len(legend(trace)) == 5
+    draw(trace)
+    draw(plots.correlations(rk.diagnose(frame)))
+    draw(plots.rule_comparison(rk.compare(frame, Y, {r"$\broken{$": 1.0})))
+
+
+def test_misuse_is_named():
+    path, fit = rk.path(X, Y), rk.fit(X, Y)
+    with pytest.raises(ValueError, match="different predictors"):
+        plots.ridge_trace(path, rk.fit(X[:, :2], Y))
+    with pytest.raises(ValueError, match="one response"):
+        plots.ridge_trace(path, rk.fit(X, np.column_stack([Y, -Y])))
+    with pytest.raises(ValueError, match="two positive"):
+        plots.vif_trace(rk.path(X, Y, [0, 1]))
+    with pytest.raises(ValueError, match="bic"):
+        plots.criterion_curve(path, fit, "bic")
+    with pytest.raises(ValueError, match="no column 'speed'"):
+        plots.rule_comparison(rk.compare(X, Y), "speed")
+
+
+def test_a_figure_shows_in_a_notebook_without_pyplot(run_python):
+    result = run_python("""
+        import sys, ridgekit as rk
+        figure = rk.plots.correlations(rk.diagnose([[1, 2], [2, 1], [4, 4], [0, 1]]))
+        print(figure._repr_png_()[1:4], "matplotlib.pyplot" in sys.modules)
+    """)
+    assert result.stdout == "b'PNG' False\n", result.stderr
+
+
+def test_a_missing_extra_is_named(run_python):
+    result = run_python("import sys; sys.modules['matplotlib'] = None; import ridgekit.plots")
+    assert 'pip install ".[plot]"' in result.stderr
