@@ -34,7 +34,7 @@ class Ridge(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[mi
         k: A number, a rule or criterion name, formula text or a `Rule`, as for `ridgekit.fit`.
         scale: "sd", "correlation" or "none": how the predictors are scaled for the penalty.
         fit_intercept: Whether to fit an intercept, which is never penalised.
-        cv: The folds for `k="cv"`.
+        cv: The folds for `k="cv"`; ignored otherwise.
         threads: The most threads to use.
     """
 
@@ -55,8 +55,13 @@ class Ridge(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[mi
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to these rows alone. Weights are precisions, and a row of weight 0 is left out."""
-        X, y = validate_data(self, X, y, multi_output=True, y_numeric=True)
-        options = {"weights": sample_weight, "cv": self.cv, "threads": self.threads}
+        fewest = 2 if self.fit_intercept else 1
+        X, y = validate_data(self, X, y, multi_output=True, y_numeric=True, ensure_min_samples=fewest)
+        if sample_weight is not None and not np.asarray(sample_weight).any():
+            raise ValueError("every sample weight is zero, which leaves no rows to fit")
+        # A search may try other values of k on an estimator that has folds.
+        cv = self.cv if self.k == "cv" else None
+        options: dict[str, Any] = {"weights": sample_weight, "cv": cv, "threads": self.threads}
         self._model: Fit | None = fit(
             self._named(X), y, self.k, scale=self.scale, intercept=self.fit_intercept, **options
         )
@@ -74,7 +79,8 @@ class Ridge(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[mi
         if started and self._moments is None:
             warnings.warn("partial_fit starts afresh, without the rows given to fit", stacklevel=2)
         moments = self._moments if started and self._moments is not None else Moments()
-        self._moments, self._model = moments.update(self._named(X), y, sample_weight), None
+        self._moments = moments.update(self._named(X), y, sample_weight, threads=self.threads)
+        self._model = None
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:
@@ -96,19 +102,19 @@ class Ridge(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[mi
         return self.model_.coef
 
     @property
-    def intercept_(self) -> float | NDArray[np.float64]:
+    def intercept_(self) -> Any:
         """The intercept, or one per target."""
         return self.model_.intercept
 
     @property
-    def k_(self) -> float | NDArray[np.float64]:
+    def k_(self) -> Any:
         """The k that was used, or one per target."""
         return self.model_.k
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
-    def _named(self, X: NDArray[Any]) -> Any:
+    def _named(self, X: Any) -> Any:
         """Give back the column names that validation strips, so that `model_` has them."""
         if not hasattr(self, "feature_names_in_"):
             return X
