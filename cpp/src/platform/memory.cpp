@@ -6,6 +6,9 @@
 #ifdef __linux__
 #include <sys/mman.h>
 #endif
+#ifdef RIDGEKIT_ADDRESS_SANITIZER
+#include <sanitizer/asan_interface.h>
+#endif
 
 namespace ridgekit {
 namespace {
@@ -26,6 +29,16 @@ int size_class(std::size_t bytes) { return static_cast<int>(std::bit_width((byte
 
 std::size_t whole_pages(std::size_t bytes) { return (bytes + kHugePage - 1) / kHugePage * kHugePage; }
 
+// Blocks are rounded up and reused, which would hide overruns from AddressSanitizer. This tells it that
+// only the first `used` bytes may be touched.
+void* fence(void* block, [[maybe_unused]] std::size_t used, [[maybe_unused]] std::size_t bytes) {
+#ifdef RIDGEKIT_ADDRESS_SANITIZER
+  __asan_poison_memory_region(block, bytes);
+  __asan_unpoison_memory_region(block, used);
+#endif
+  return block;
+}
+
 void*& link_of(void* block) { return *static_cast<void**>(block); }
 
 // Aligned by hand, with the true start kept just before the block: aligned new is several times slower.
@@ -43,26 +56,28 @@ void free_aligned(void* block) { ::operator delete(link_of(static_cast<char*>(bl
 void* detail::allocate(std::size_t bytes) {
   if (const int size = size_class(bytes); size < Pool::kClasses) {
     Pool* pool = current_pool;
-    if (pool && pool->lists[size]) return std::exchange(pool->lists[size], link_of(pool->lists[size]));
-    return allocate_aligned(std::size_t{1} << size, kCacheLine);
+    const std::size_t whole = std::size_t{1} << size;
+    void* block = pool && pool->lists[size] ? std::exchange(pool->lists[size], link_of(pool->lists[size]))
+                                            : allocate_aligned(whole, kCacheLine);
+    return fence(block, bytes, whole);
   }
   // Faulting in small pages would cost more than most passes over the block.
-  bytes = whole_pages(bytes);
+  const std::size_t used = std::exchange(bytes, whole_pages(bytes));
   if (void* kept = std::exchange(spare.block, nullptr)) {
-    if (bytes <= spare.bytes && 2 * bytes > spare.bytes) return kept;
+    if (bytes <= spare.bytes && 2 * bytes > spare.bytes) return fence(kept, used, bytes);
     free_aligned(kept);
   }
   void* block = allocate_aligned(bytes, kHugePage);
 #ifdef __linux__
   madvise(block, bytes, MADV_HUGEPAGE);
 #endif
-  return block;
+  return fence(block, used, bytes);
 }
 
 void detail::release(void* block, std::size_t bytes) noexcept {
   const int size = size_class(bytes);
   if (Pool* pool = current_pool; pool && size < Pool::kClasses) {
-    link_of(block) = std::exchange(pool->lists[size], block);
+    link_of(fence(block, sizeof(void*), std::size_t{1} << size)) = std::exchange(pool->lists[size], block);
   } else if (size >= Pool::kClasses && spare.scopes > 0) {
     if (spare.block) free_aligned(spare.block);
     spare = {spare.scopes, block, whole_pages(bytes)};
