@@ -150,6 +150,13 @@ def test_a_group_absent_from_a_cohort_is_reported(students):
         assert cause in table["status"].iloc[-1]
 
 
+@pytest.mark.parametrize("trained", ["2020-01-01", pd.Timestamp("2020-01-01")])
+def test_cohorts_can_be_dates(students, trained):
+    dates = pd.to_datetime(students["year"].astype(str), format="%Y")
+    table = rk.validate("y ~ a", students, "ols", cohorts=dates, train_cohort=trained)
+    assert list(table["cohort"].dt.year) == [2019, 2021]
+
+
 def test_failures_are_counted_and_explained():
     X, y = reference.collinear(30, 6)
     table = rk.validate(X, y, ["auto", "hkb", LassoCV(cv=6)], train_size=5, repeats=4)

@@ -148,11 +148,12 @@ def _find_cohort(cohorts: NDArray[Any], wanted: object) -> int:
         raise ValueError(f"cohorts needs at least two cohorts, but every row is in {show(cohorts[0])}")
     if wanted is None:
         return 0
-    for position, cohort in enumerate(cohorts):
+    written = list(np.datetime_as_string(cohorts, unit="auto") if cohorts.dtype.kind == "M" else cohorts)
+    for position, (cohort, text) in enumerate(zip(cohorts, written, strict=True)):
         # A column of years with a gap in it is read as floats.
-        if str(cohort) in (str(wanted), f"{wanted}.0") or (not isinstance(wanted, str) and cohort == wanted):
+        if str(text) in (str(wanted), f"{wanted}.0") or (not isinstance(wanted, str) and cohort == wanted):
             return position
-    raise ValueError(f"there is no cohort {show(wanted)}; the cohorts are {listing(list(cohorts))}")
+    raise ValueError(f"there is no cohort {show(wanted)}; the cohorts are {listing(written)}")
 
 
 def _split(rows: Rows, codes: NDArray[np.int64], count: int) -> list[Rows]:
