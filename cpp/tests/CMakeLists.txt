@@ -1,0 +1,34 @@
+find_package(doctest REQUIRED)
+
+add_library(ridgekit_test_support OBJECT main.cpp reference.cpp sample.cpp)
+target_link_libraries(ridgekit_test_support PUBLIC ridgekit doctest::doctest Threads::Threads)
+target_compile_definitions(ridgekit_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+
+add_executable(ridgekit_tests
+  batch_test.cpp
+  c_api_test.cpp
+  criteria_test.cpp
+  fit_test.cpp
+  formula_test.cpp
+  inference_test.cpp
+  random_test.cpp
+  runtime_test.cpp
+  simulate_test.cpp)
+target_link_libraries(ridgekit_tests PRIVATE ridgekit_test_support)
+target_include_directories(ridgekit_tests PRIVATE ../src)
+
+# A program of its own, because it replaces operator new.
+add_executable(ridgekit_allocation_tests allocation_test.cpp)
+target_link_libraries(ridgekit_allocation_tests PRIVATE ridgekit_test_support)
+
+if(NOT RIDGEKIT_SYSTEM_LAPACK)
+  set(filter --test-suite-exclude=lapack)
+endif()
+get_property(levels TARGET ridgekit PROPERTY RIDGEKIT_SIMD_LEVELS)
+foreach(level IN LISTS levels)
+  add_test(NAME core.${level} COMMAND ridgekit_tests ${filter})
+  add_test(NAME allocation.${level} COMMAND ridgekit_allocation_tests)
+  set_tests_properties(core.${level} allocation.${level} PROPERTIES
+    ENVIRONMENT RIDGEKIT_SIMD=${level}
+    SKIP_RETURN_CODE 77)
+endforeach()

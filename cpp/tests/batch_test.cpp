@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <cmath>
+
+#include "reference.hpp"
+
+namespace ridgekit::testing {
+namespace {
+
+// Item `item` must be the fit that `rows` would get alone.
+void check_item(const Fits& fits, Index item, const Sample& rows, const Choice& choice,
+                const FitOptions& options = {}) {
+  INFO("item ", item, ", p ", rows.p, ", method ", choice.method());
+  REQUIRE(fits.status[item] == Status::ok);
+  const double alone = fit(rows.data(), choice, options).k[0];
+  CHECK((fits.k[item] == alone || fits.k[item] == near(alone, 1e-5)));
+  check_solution(rows, fits.k[item], fits.intercept[item], &fits.coef[item * rows.p], options);
+}
+
+Stack stack_of(const Sample& sample, Index rows) {
+  Data first = sample.data();
+  first.x.rows = first.y.rows = first.weights.rows = rows;
+  return {first, sample.n / rows, rows * sample.p * 8, rows * 8, sample.weights.empty() ? 0 : rows * 8};
+}
+
+TEST_CASE("a batch fits each item as if alone, and a bad item spoils no other") {
+  const Choice choices[] = {0.7,           Choice(),         Choice(kHkb),
+                            Choice("loo"), Choice("vif(1)"), Choice("family; k = 0.5; lam / (lam + k)")};
+  for (const Index p : {1, 3, 8, 13}) {
+    const Index rows = 2 * p + 5;
+    Sample sample = draw(11 * rows, p, {.weighted = p == 3});
+    sample.at(4 * rows + 1, 0) = kNan;
+    const FitOptions options{.intercept = p != 13};
+    for (const Choice& choice : choices) {
+      const Fits fits = fit_batch(stack_of(sample, rows), choice, options);
+      CHECK(fits.status[4] == Status::not_finite);
+      CHECK(std::isnan(fits.coef[4 * p]));
+      for (const Index i : {0, 3, 5, 10}) {
+        check_item(fits, i, sample.rows(i * rows, (i + 1) * rows), choice, options);
+      }
+    }
+  }
+}
+
+TEST_CASE("groups may come in any order, and be empty, tiny or wide") {
+  const Sample sample = draw(204, 5);
+  std::vector<Index> codes(sample.n);
+  for (Index i = 0; i < sample.n; ++i) codes[i] = i == 0 ? 9 : i < 4 ? 10 : i * 7 % 9;
+  const Fits fits = fit_groups(sample.data(), codes, 12, 0.7);
+  for (const Index group : {0, 1, 7, 8, 10}) {
+    check_item(fits, group, sample.where([&](Index i) { return codes[i] == group; }), 0.7);
+  }
+  CHECK(fits.status[9] == Status::too_few_rows);
+  CHECK(fits.status[11] == Status::too_few_rows);
+  CHECK(status_of([&] { fit_groups(sample.data(), codes, 10); }) == Status::invalid_argument);
+}
+
+TEST_CASE("every rolling window is its own direct fit, even after a spike has passed") {
+  for (const Index length : {0, 7, 33, 70}) {
+    Sample sample = draw(150, 3, {.weighted = length == 33});
+    if (length > 0) sample.at(2, 0) = 1e9;
+    const Index first = length > 0 ? length - 1 : 4;
+    for (const Choice& choice : {Choice(0.7), Choice()}) {
+      const Fits fits = fit_rolling(sample.data(), {.length = length}, choice);
+      CHECK(fits.status[first - 1] == Status::too_few_rows);
+      for (Index end = first; end < sample.n; ++end) {
+        check_item(fits, end, sample.rows(length > 0 ? end + 1 - length : 0, end + 1), choice);
+      }
+    }
+  }
+}
+
+TEST_CASE("forgetting weighs each row by its age") {
+  const Sample sample = draw(101, 9);
+  const FitOptions options{.scale = Scale::none};
+  const Fits fits = fit_rolling(sample.data(), {.forgetting = 0.95}, 0.7, options);
+  for (const Index end : {10, 31, 32, 100}) {
+    Sample aged = sample.rows(0, end + 1);
+    for (Index i = 0; i <= end; ++i) aged.weights.push_back(std::pow(0.95, end - i));
+    check_item(fits, end, aged, 0.7, options);
+  }
+  CHECK(status_of([&] { fit_rolling(sample.data(), {.forgetting = 2}); }) == Status::invalid_argument);
+}
+
+TEST_CASE("many items on three threads" * doctest::test_suite("large")) {
+  const Sample sample = draw(1003 * 20, 7);
+  const FitOptions options{.execution = kThreeThreads};
+  std::vector<Index> codes(sample.n);
+  for (Index i = 0; i < sample.n; ++i) codes[i] = i / 20;
+  const Fits batch = fit_batch(stack_of(sample, 20), Choice(), options);
+  const Fits groups = fit_groups(sample.data(), codes, 1003, Choice(), options);
+  const Fits windows = fit_rolling(sample.data(), {.length = 20}, Choice(), options);
+  CHECK(std::ranges::count(batch.status, Status::ok) == 1003);
+  CHECK(std::ranges::count(windows.status, Status::ok) == sample.n - 19);
+  for (Index i = 1002; i >= 0; i -= 59) {
+    const Sample rows = sample.rows(20 * i, 20 * i + 20);
+    check_item(batch, i, rows, Choice());
+    check_item(groups, i, rows, Choice());
+    check_item(windows, 20 * i + 19, rows, Choice());
+  }
+}
+
+TEST_CASE("items with too many columns for the lanes" * doctest::test_suite("large")) {
+  const Sample sample = draw(3 * 90, 67);
+  const Fits batch = fit_batch(stack_of(sample, 90), Choice(), {.execution = kThreeThreads});
+  const Fits windows = fit_rolling(sample.data(), {.length = 90}, 0.7, {.execution = kThreeThreads});
+  check_item(batch, 2, sample.rows(180, 270), Choice());
+  check_item(windows, 269, sample.rows(180, 270), 0.7);
+}
+
+}  // namespace
+}  // namespace ridgekit::testing
