@@ -1,4 +1,5 @@
 #include "convert.hpp"
+#include "platform/memory.hpp"
 
 namespace ridgekit::python {
 namespace {
@@ -6,13 +7,20 @@ namespace {
 using IndexPairs = std::vector<std::pair<Indexes, Indexes>>;
 
 Fit fit_rows(const py::tuple& parts, const Choice& choice, std::string_view scale, bool intercept,
-             int threads, const IndexPairs& splits) {
+             int threads, py::handle cv) {
   const DataView view(parts);
   FitOptions options = options_of(scale, intercept, threads);
+  if (py::isinstance<py::int_>(cv)) options.folds.count = cv.cast<Index>();
+  const auto splits = py::isinstance<py::list>(cv) ? cv.cast<IndexPairs>() : IndexPairs();
   std::vector<Fold> folds;
   for (const auto& [train, test] : splits)
     folds.push_back({Selection::of(as_span(train)), Selection::of(as_span(test))});
-  options.folds = folds;
+  options.folds.given = folds;
+  // A fit of a few microseconds would spend a tenth of them in malloc.
+  thread_local detail::Pool pool;
+  std::optional<PoolScope> reuse;
+  if (view.data.size() * (view.data.x.columns + view.data.y.columns) < 4096 && folds.empty())
+    reuse.emplace(pool);
   return released([&] { return fit(view.data, choice, options); });
 }
 

@@ -74,6 +74,8 @@ Fit restore_fit(const py::dict& state, Index p, Index m) {
   for (Index j = 0; j < p; ++j) {
     if (summary.norm[j] > 0) summary.active.push_back(j);
   }
+  require(summary.rows > 0 && py::isinstance<py::bool_>(state["has_intercept"]),
+          "the entry 'rows' or 'has_intercept' is impossible");
   summary.stretch = vector(state, "stretch", summary.order(), kPositive);
   Vector lam = vector(state, "lam", -1, kPositive);
   const Index rank = std::ssize(lam);

@@ -43,6 +43,7 @@ void bind_diagnose(py::module_& module) {
       .def_property_readonly("correlation", array_of(&Diagnosis::correlation))
       .def_property_readonly("eigenvalues", array_of(&Diagnosis::eigenvalues))
       .def_property_readonly("vif", array_of(&Diagnosis::vif))
+      .def_property_readonly("rank", [](const Diagnosis& diagnosis) { return diagnosis.spectrum.rank(); })
       .def_readonly("dependencies", &Diagnosis::dependencies)
       .def_readonly("condition_number", &Diagnosis::condition_number)
       .def_readonly("log_determinant", &Diagnosis::log_determinant)

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeAlias, overload
 
 from numpy.typing import NDArray
@@ -79,6 +79,7 @@ class Diagnosis:
     correlation: _Array
     eigenvalues: _Array
     vif: _Array
+    rank: int
     dependencies: list[list[int]]
     condition_number: float
     log_determinant: float
@@ -104,7 +105,7 @@ def fit(
     scale: str,
     intercept: bool,
     threads: int,
-    folds: Sequence[tuple[_Array, _Array]],
+    folds: int | list[tuple[_Array, _Array]] | None,
     /,
 ) -> Fit: ...
 def path(data: _Buffers, ks: _Array, scale: str, intercept: bool, threads: int, /) -> Path: ...

@@ -55,7 +55,7 @@ class Diagnosis:
         self.names = names
         self.n = found.summary.rows
         self.dropped = dropped
-        self.vif = np.full(len(names), np.inf)
+        self.vif: Array = np.full(len(names), np.inf)
         self.vif[self._active] = found.vif
         self.eigenvalues = found.eigenvalues
         self.condition_number = found.condition_number
@@ -91,7 +91,7 @@ class Diagnosis:
     @property
     def f_statistics(self) -> Array:
         """Per column, the F of its regression on the others; NaN for one column, or too few rows."""
-        p = len(self._active)
+        p = self._found.rank
         return np.maximum(self.vif - 1, 0) * ((self.n - p) / (p - 1) if 1 < p < self.n else np.nan)
 
     @property
@@ -99,7 +99,7 @@ class Diagnosis:
         """The p-values of `f_statistics`."""
         from scipy.special import fdtrc
 
-        p = len(self._active)
+        p = self._found.rank
         return np.asarray(fdtrc(p - 1, self.n - p, self.f_statistics))
 
     @property

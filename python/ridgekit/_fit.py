@@ -60,6 +60,6 @@ def fit(
 
     data = prepare(X, y, weights=weights, missing=missing, groups=groups)
     scale, intercept = model_options(scale, intercept, data.layout)
-    folds = () if cv is None and groups is None else folds_of(cv, data, choice)
+    folds = None if cv is None and groups is None else folds_of(cv, data, choice)
     solved = call(_core.fit, data, choice, scale, intercept, _runtime.thread_count(threads), folds)
     return Fit(solved, data.layout, k, data.dropped)

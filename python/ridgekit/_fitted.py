@@ -221,7 +221,7 @@ class Fit:
         ``"glmnet"`` (alpha=0, standardised), ``"mass"`` (lm.ridge), ``"sas"`` (RIDGE=) and ``"matlab"``.
         """
         summary = self._solved.summary
-        from_correlation_form = {
+        from_correlation_form: dict[str, float | Array] = {
             "sklearn": summary.weight,
             "glmnet": np.sqrt(summary.total_squares / summary.weight),
             "mass": summary.rows,
@@ -262,8 +262,8 @@ class Fit:
     @staticmethod
     def _from_state(state: dict[str, Any], layout: Layout) -> Fit:
         rule, dropped = state.get("rule"), state.get("dropped")
-        if not (isinstance(rule, str) and isinstance(dropped, int)):
-            raise ValueError("the entry 'rule' or 'dropped' is absent, or has the wrong type")
+        if not (isinstance(rule, str) and isinstance(dropped, int) and dropped >= 0):
+            raise ValueError("the entry 'rule' or 'dropped' is absent, or is impossible")
         solved = _core.restore_fit(state, len(layout.names), np.size(layout.response))
         return Fit(solved, layout, rule, dropped)
 

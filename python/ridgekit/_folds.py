@@ -10,8 +10,8 @@ from ridgekit._inputs import Data
 from ridgekit._inputs.arrays import Array
 
 
-def folds_of(cv: Any, data: Data, choice: _core.Choice) -> list[tuple[Array, Array]]:
-    """(train, test) pairs of positions among all the caller's rows, without those that were dropped."""
+def folds_of(cv: Any, data: Data, choice: _core.Choice) -> int | list[tuple[Array, Array]]:
+    """A number of contiguous folds, or (train, test) positions among all rows, without the dropped ones."""
     if not choice.uses_folds:
         raise ValueError('cv and groups choose the folds of k="cv", and mean nothing for another k')
     assert data.y is not None
@@ -24,10 +24,9 @@ def folds_of(cv: Any, data: Data, choice: _core.Choice) -> list[tuple[Array, Arr
     elif data.groups is not None:
         raise ValueError("groups is for a splitter that uses them, such as cv=GroupKFold(5)")
     elif isinstance(cv, numbers.Integral):
-        present = rows if data.weights is None else rows[data.weights[rows] != 0]
-        if not 2 <= int(cv) <= len(present):
-            raise ValueError(f"cv must be from 2 folds to the {len(present)} rows, not {cv}")
-        folds = [(np.setdiff1d(present, test), test) for test in np.array_split(present, int(cv))]
+        if not 2 <= int(cv) <= len(rows):
+            raise ValueError(f"cv must be from 2 folds to the {len(rows)} rows, not {cv}")
+        return int(cv)
     else:
         try:
             chosen = [(everything[_positions(train)], everything[_positions(test)]) for train, test in cv]

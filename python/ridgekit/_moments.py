@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from typing import TYPE_CHECKING, Any
 
 from ridgekit import _core, _runtime
@@ -32,6 +33,7 @@ class Moments:
         self._sums = _core.Moments()
         self._layout: Layout | None = None
         self.dropped = 0
+        self._updating = threading.Lock()
 
     @property
     def n(self) -> int:
@@ -53,18 +55,19 @@ class Moments:
         threads: int | None = None,
     ) -> Moments:
         """Add rows, given as for `fit`, and return self. After an error nothing has changed."""
-        try:
-            if self._layout is None:
-                data = prepare(X, y, weights=weights, missing=missing)
-            else:
-                data = self._layout.data(X, y, weights, missing)
-        except NoRowsError:
-            self.dropped += len(y if isinstance(X, str) else X)
+        with self._updating:
+            try:
+                if self._layout is None:
+                    data = prepare(X, y, weights=weights, missing=missing)
+                else:
+                    data = self._layout.data(X, y, weights, missing)
+            except NoRowsError:
+                self.dropped += len(y if isinstance(X, str) else X)
+                return self
+            self._sums = call(self._sums.updated, data, _runtime.thread_count(threads))
+            self._layout = data.layout
+            self.dropped += data.dropped
             return self
-        self._sums = call(self._sums.updated, data, _runtime.thread_count(threads))
-        self._layout = data.layout
-        self.dropped += data.dropped
-        return self
 
     def __add__(self, other: Moments) -> Moments:
         if not isinstance(other, Moments):
@@ -132,6 +135,7 @@ class Moments:
         self._sums = _core.restore_moments(state["sums"])
         self._layout = None if state["layout"] is None else Layout.from_json(state["layout"])
         self.dropped = state["dropped"]
+        self._updating = threading.Lock()
 
     @staticmethod
     def _of_layout(layout: Layout | None) -> Moments:

@@ -18,10 +18,16 @@ struct Fold {
   Selection test;
 };
 
+// For "cv": the given folds, or else this many contiguous ones.
+struct Folds {
+  std::span<const Fold> given = {};
+  Index count = 5;
+};
+
 struct FitOptions {
   Scale scale = Scale::sd;
   bool intercept = true;
-  std::span<const Fold> folds = {};  // for "cv"; none means five contiguous folds
+  Folds folds = {};
   Execution execution = {};
 };
 

@@ -1,6 +1,7 @@
 // The containers that results come in.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <new>
 #include <utility>
@@ -67,9 +68,7 @@ class Matrix {
   double* operator[](Index row) { return values_.data() + row * stride_; }
   const double* operator[](Index row) const { return values_.data() + row * stride_; }
 
-  void clear() {
-    for (double& value : values_) value = 0;
-  }
+  void clear() { std::fill(values_.begin(), values_.end(), 0.0); }
   void keep_rows(Index rows) { rows_ = rows; }
 
  private:

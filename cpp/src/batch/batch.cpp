@@ -104,24 +104,16 @@ Fits fit_groups(const Data& data, std::span<const Index> codes, Index groups, co
   require(groups >= 0, "there cannot be ", groups, " groups");
   Fits fits = begin_fits(data, groups, choice);
 
-  // A counting sort, unless the rows are in order already.
-  Buffer<Index> starts(groups + 1, 0), order;
-  bool sorted = true;
-  for (Index i = 0, previous = 0; i < data.size(); ++i) {
-    const Index code = codes[data.rows[i]];
-    require(code >= 0 && code < groups, "row ", data.rows[i], " has the group code ", code,
-            ", but there are ", groups, " groups");
-    sorted &= code >= std::exchange(previous, code);
-    ++starts[code + 1];
+  Buffer<Index> order(data.size()), labels(data.size());
+  for (Index i = 0; i < data.size(); ++i) {
+    const Index row = order[i] = data.rows[i], code = labels[i] = codes[row];
+    require(code >= 0 && code < groups, "row ", row, " has the group code ", code, ", but there are ", groups,
+            " groups");
   }
-  for (Index group = 0; group < groups; ++group) starts[group + 1] += starts[group];
+  const Buffer<Index> starts = sort_by_code(order, labels, groups);
+  // Rows that were in order already are read faster without the list.
   Data grouped = data;
-  if (!sorted) {
-    order.resize(data.size());
-    Buffer<Index> next = starts;
-    for (Index i = 0; i < data.size(); ++i) order[next[codes[data.rows[i]]]++] = data.rows[i];
-    grouped.rows = Selection::of(order);
-  }
+  if (!std::is_sorted(labels.begin(), labels.end())) grouped.rows = Selection::of(order);
   fit_items(fits, data.size() / std::max<Index>(groups, 1), choice, options,
             [&](Index group) { return grouped.slice(starts[group], starts[group + 1] - starts[group]); });
   return fits;

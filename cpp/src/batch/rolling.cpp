@@ -16,7 +16,7 @@
 namespace ridgekit {
 namespace {
 
-constexpr Index kRun = 32;
+constexpr Index kRun = kMostWindows;
 constexpr double kLeastForgetting = 1e-3;
 // Up to this length, a window that leaves the lanes is refitted from its rows.
 constexpr Index kShortWindow = 64;
@@ -49,7 +49,7 @@ class Roller {
         empty_{Moments(data.x.columns, 1), {}},
         block_(std::max(2 * kRun, lanes_ ? data.x.columns + 1 : 0), block_columns(data)),
         extras_(2 * kRun, block_columns(data)),
-        sums_(lanes_ ? (kRun + 1) * block_columns(data) : 0, block_columns(data)),
+        sums_(lanes_ ? (kRun + 1) * (block_columns(data) + 1) : 0, block_columns(data)),
         zeros_(data.x.columns + 1, 0.0),
         fitter_(choice, options, fits, [this](Index end) { return fit_alone(end); }) {}
 
@@ -153,7 +153,7 @@ class Roller {
       block_[i][p] = spare_.triangle[i][0];
       block_[i][p + 1] = spare_.triangle[i][p + 1];
     }
-    double* const core = sums_[kRun * columns];
+    double* const core = sums_[kRun * (columns + 1)];
     kernels().multiply({columns, columns, p + 1, block_[0], 1, stride, block_[0], stride, core, stride,
                         Update::assign, true},
                        nullptr);
@@ -184,8 +184,8 @@ class Roller {
       if (end_ + t + 1 < window_.min_rows) {
         record_failure(fits_, end_ + t, Status::too_few_rows);
       } else if (lanes_) {
-        fitter_.add(end_ + t, sums_[t * sums_.columns()], sums_.stride(), shift, ages[t].effective_rows(),
-                    weight);
+        fitter_.add(end_ + t, sums_[t * (sums_.columns() + 1)], sums_.stride(), shift,
+                    ages[t].effective_rows(), weight);
       } else {
         fitter_.add_alone(end_ + t);
       }

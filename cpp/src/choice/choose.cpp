@@ -89,7 +89,7 @@ void check_available(const Choice& choice, bool has_rows) {
 }
 
 Chosen choose(const Choice& choice, const Problem& problem, const Decomposition& decomposition,
-              const Data* data, std::span<const Fold> folds) {
+              const Data* data, const Folds& folds) {
   const Summary& summary = problem.summary;
   const Spectrum& spectrum = decomposition.spectrum;
   if (choice.method() == Method::given) return {Vector(summary.targets, choice.parameter()), {}};

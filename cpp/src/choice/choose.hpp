@@ -18,6 +18,6 @@ void check_available(const Choice& choice, bool has_rows);
 
 // Throws UndefinedRule. `data` may be null, unless the method is loo or cv.
 Chosen choose(const Choice& choice, const Problem& problem, const Decomposition& decomposition,
-              const Data* data, std::span<const Fold> folds);
+              const Data* data, const Folds& folds);
 
 }  // namespace ridgekit

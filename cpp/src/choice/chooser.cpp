@@ -28,6 +28,7 @@ void SpectraBlock::share(const Summary& summary, const Spectrum& spectrum, bool 
 
 void SpectraBlock::set_targets(const Spectrum& spectrum, Index first, Index count, Index step) {
   view.used = count;
+  view.alike = count == 1 || step == 0;
   const auto spread = [&, width = view.width](const double* from, double* to) {
     for (Index lane = 0; lane < width; ++lane) to[lane] = from[first + std::min(lane, count - 1) * step];
   };

@@ -8,13 +8,16 @@ namespace ridgekit {
 NodeId Graph::intern(Op op, NodeId a, NodeId b, double constant) {
   const auto [entry, is_new] = known_.try_emplace({op, a, b, std::bit_cast<std::uint64_t>(constant)}, size());
   if (!is_new) return entry->second;
-  Node node{op, a, b, constant, false, op == Op::alpha || op == Op::rss, op == Op::vif_max};
+  Node node{op, a, b, constant, false, op == Op::alpha || op == Op::rss, op == Op::vif_max, true};
   for (const NodeId operand : {a, b}) {
     if (operand == kNoNode) continue;
     node.is_vector |= nodes_[operand].is_vector;
     node.uses_y |= nodes_[operand].uses_y;
     node.uses_vectors |= nodes_[operand].uses_vectors;
+    node.nonnegative &= nodes_[operand].nonnegative;
   }
+  if (op == Op::negate || op == Op::log || op == Op::subtract || constant < 0) node.nonnegative = false;
+  if (op == Op::sqrt || op == Op::abs || op == Op::exp) node.nonnegative = true;
   if (op >= Op::sum) node.is_vector = false;
   if (op == Op::lam || op == Op::alpha || op == Op::spread || op == Op::sort) node.is_vector = true;
   nodes_.push_back(node);
@@ -34,14 +37,44 @@ NodeId Graph::power(NodeId base, NodeId exponent) {
   return std::fmod(value, 2) == 0 ? even : apply(Op::multiply, even, base);
 }
 
+Graph::Factored Graph::factor(NodeId id) const {
+  const auto is_fixed = [&](NodeId of) { return !nodes_[of].uses_y && !nodes_[of].is_vector; };
+  if (is_fixed(id)) return {kNoNode, id};
+  const Node& node = nodes_[id];
+  if (node.op == Op::multiply && node.uses_y && is_fixed(node.a)) return {node.b, node.a};
+  return {id, kNoNode};
+}
+
+// A product or quotient as written, where an absent operand is 1. A fixed operand of a product goes first.
+NodeId Graph::plain(Op op, NodeId a, NodeId b) {
+  if (b == kNoNode) return a;
+  if (a == kNoNode) return op == Op::multiply ? b : intern(op, constant(1), b, 0);
+  return intern(op, a, b, 0);
+}
+
+// Fixed factors move outward and combine, so that the home scale and a rule's constants cost one
+// multiplication per problem, and rules that differ only in them share the rest.
+NodeId Graph::product(Op op, NodeId a, NodeId b) {
+  if (!nodes_[a].uses_y && !nodes_[b].uses_y) return plain(op, a, b);
+  const Factored left = factor(a), right = factor(b);
+  const NodeId fixed = plain(op, left.fixed, right.fixed);
+  if (op == Op::divide && left.varying == kNoNode) return plain(op, fixed, right.varying);
+  return plain(Op::multiply, fixed, plain(op, left.varying, right.varying));
+}
+
 NodeId Graph::apply(Op op, NodeId a, NodeId b) {
+  if (a == kNoNode) return intern(op, a, b, 0);
   if (op == Op::power) return power(a, b);
-  if (op == Op::negate && nodes_[a].op == Op::constant) return constant(-nodes_[a].constant);
-  // Dividing by something fixed per design is multiplying by its inverse, found once.
-  if (op == Op::divide && nodes_[a].uses_y && !nodes_[b].uses_y) {
-    return apply(Op::multiply, a, apply(Op::divide, constant(1), b));
+  if (op == Op::multiply || op == Op::divide) return product(op, a, b);
+  const Node operand = nodes_[a];
+  if (op == Op::negate && operand.op == Op::constant) return constant(-operand.constant);
+  if (op == Op::abs && operand.nonnegative) return a;
+  if (op < Op::sum) return intern(op, a, b, 0);
+  // Every reduction lets a factor through that is not negative.
+  if (const Factored inner = factor(a); inner.fixed != kNoNode && nodes_[inner.fixed].nonnegative) {
+    return product(Op::multiply, inner.fixed, apply(op, inner.varying, b));
   }
-  if ((op == Op::add || op == Op::multiply) && a > b) std::swap(a, b);
+  if (op == Op::sum && operand.op == Op::multiply) return intern(Op::dot, operand.a, operand.b, 0);
   return intern(op, a, b, 0);
 }
 

@@ -21,6 +21,7 @@ struct Node {
   bool is_vector;
   bool uses_y;  // otherwise it is computed once per design
   bool uses_vectors;
+  bool nonnegative;  // or NaN
 };
 
 class Graph {
@@ -34,6 +35,14 @@ class Graph {
  private:
   NodeId intern(Op op, NodeId a, NodeId b, double constant);
   NodeId power(NodeId base, NodeId exponent);
+
+  // A node as `varying` times a number that the design fixes. Either may be absent.
+  struct Factored {
+    NodeId varying, fixed;
+  };
+  Factored factor(NodeId id) const;
+  NodeId product(Op op, NodeId a, NodeId b);
+  NodeId plain(Op op, NodeId a, NodeId b);
 
   std::vector<Node> nodes_;  // operands come before their users
   std::map<std::tuple<Op, NodeId, NodeId, std::uint64_t>, NodeId> known_;

@@ -1,6 +1,7 @@
 #include "choice/holdout.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "platform/dense.hpp"
 #include "platform/message.hpp"
@@ -12,25 +13,31 @@ namespace {
 
 // A row with less slack than this has leverage 1 but for rounding, and so no residual either.
 constexpr double kNoSlack = 1e-11;
-constexpr Index kDefaultFolds = 5;
 
 Index rows_per_block(const RowSource& source, const Spectrum& spectrum) {
   return std::min(source.size(), block_rows(2 * spectrum.rank() + 16));
 }
 
-// Contiguous folds, over the rows of positive weight. They point into `rows`.
-Buffer<Fold> contiguous_folds(const Data& data, Buffer<Index>& rows) {
+// Contiguous folds, over the rows of positive weight. They point into `rows`. Where wide data repeat
+// rows, all copies of a row go in one fold, since a copy in training would give its y away.
+Buffer<Fold> contiguous_folds(const Data& data, const Summary& summary, Index count, Buffer<Index>& rows) {
+  WeightedRows distinct;
+  const bool repeats = summary.effective_rows < static_cast<double>(summary.rows) &&
+                       merge_repeats(data, summary.rows, distinct);
   rows = present_rows(data).rows;
-  const Index n = std::ssize(rows);
-  if (n < kDefaultFolds) fail(Status::too_few_rows, "too few rows: ", kDefaultFolds, "-fold cv got ", n);
+  const Index n = std::ssize(rows), units = repeats ? std::ssize(distinct.rows) : n;
+  if (units < count)
+    fail(Status::too_few_rows, "too few rows: cv has ", count, " folds, and ", units, " distinct rows");
+  Buffer<Index> starts(units + 1);
+  std::iota(starts.begin(), starts.end(), 0);
+  if (repeats) starts = sort_by_code(rows, distinct.original, units);
   // With the list written twice, the rows outside a fold are a run too.
   rows.resize(2 * n);
   std::copy_n(rows.begin(), n, rows.begin() + n);
   Buffer<Fold> folds;
-  for (Index fold = 0, first = 0; fold < kDefaultFolds; ++fold) {
-    const Index count = n / kDefaultFolds + (fold < n % kDefaultFolds);
-    folds.push_back({{rows.data(), first + count, n - count}, {rows.data(), first, count}});
-    first += count;
+  for (Index fold = 0, unit = 0; fold < count; ++fold) {
+    const Index first = starts[unit], last = starts[unit += units / count + (fold < units % count)];
+    folds.push_back({{rows.data(), last, n - (last - first)}, {rows.data(), first, last - first}});
   }
   return folds;
 }
@@ -175,10 +182,12 @@ Vector leave_one_out_k(const RowSource& source, const Spectrum& spectrum, double
                          spectrum.lam.front());
 }
 
-Vector cross_validated_k(const Data& data, const Summary& summary, std::span<const Fold> folds) {
+Vector cross_validated_k(const Data& data, const Summary& summary, const Folds& asked) {
+  require(asked.count >= 2, "cv needs at least 2 folds, got ", asked.count);
   Buffer<Index> rows;
-  const Buffer<Fold> contiguous = folds.empty() ? contiguous_folds(data, rows) : Buffer<Fold>();
-  if (folds.empty()) folds = contiguous;
+  const Buffer<Fold> contiguous =
+      asked.given.empty() ? contiguous_folds(data, summary, asked.count, rows) : Buffer<Fold>();
+  const std::span<const Fold> folds = asked.given.empty() ? contiguous : asked.given;
   Vector divisors(summary.predictors, 1.0);
   for (Index i = 0; i < summary.order(); ++i) divisors[summary.active[i]] = summary.divisor(i);
 

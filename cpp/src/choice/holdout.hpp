@@ -64,7 +64,7 @@ HoldoutErrors holdout_errors(const RowSource& source, const Spectrum& spectrum,
 
 // The k of least error, per target.
 Vector leave_one_out_k(const RowSource& source, const Spectrum& spectrum, double free_rows);
-Vector cross_validated_k(const Data& data, const Summary& summary, std::span<const Fold> folds);
+Vector cross_validated_k(const Data& data, const Summary& summary, const Folds& folds);
 
 // The global minima over [0, ∞] of rational functions of k whose poles lie in [−farthest, −nearest].
 // `curves` gives their values, and may report a nearer pole.

@@ -45,7 +45,7 @@ Coefficients unscale(const Summary& summary, const Matrix& scaled) {
   return result;
 }
 
-Fit fit_problem(Problem problem, const Choice& choice, const Data* data, std::span<const Fold> folds) {
+Fit fit_problem(Problem problem, const Choice& choice, const Data* data, const Folds& folds) {
   const Summary& summary = problem.summary;
   require(summary.targets > 0, "a fit needs a y");
   Fit fit;

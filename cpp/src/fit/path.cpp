@@ -105,7 +105,7 @@ Vector absolute_sums(const Model& model) {
 }
 
 Comparison compare_rules(const Problem& problem, const Decomposition& decomposition,
-                         std::span<const Choice> rules, const Data* data, std::span<const Fold> folds) {
+                         std::span<const Choice> rules, const Data* data, const Folds& folds) {
   require_one_target(problem.summary);
   const Index count = std::ssize(rules);
   Comparison result;

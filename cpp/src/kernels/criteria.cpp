@@ -2,13 +2,14 @@
 //
 // Each gives its value, and the sign of its slope in log k. With t = 1 − δ, dt / dlog k = tδ, so a
 // slope is a difference of two sums that need no logarithm.
+#include "kernels/elementary.hpp"
 #include "kernels/root.hpp"
 #include "kernels/spectra.hpp"
 
 namespace ridgekit::RIDGEKIT_LEVEL {
 namespace {
 
-constexpr double kLogTolerance = 1e-9;
+constexpr double kLogTolerance = 1e-8;
 
 // Below this k the slopes of AICc, GCV, REML and the plug-in MSE are all negative. With no
 // residual there is no such k, and the scan starts where the limit at 0 has been reached.
@@ -39,7 +40,8 @@ struct Aicc {
   Vec start() const { return falling_until(s); }
   Vec value(Vec k) const {
     const Residuals r(s, k);
-    return select(r.dof > 2.0, log(r.rss) + 2.0 * (s.rows() - r.dof + 1.0) / (r.dof - 2.0), Vec(kInfinity));
+    return select(r.dof > 2.0, logarithm(r.rss) + 2.0 * (s.rows() - r.dof + 1.0) / (r.dof - 2.0),
+                  Vec(kInfinity));
   }
   Vec slope(Vec k) const {
     const Residuals r(s, k);
@@ -53,7 +55,7 @@ struct LogGcv {
   Vec start() const { return falling_until(s); }
   Vec value(Vec k) const {
     const Residuals r(s, k);
-    return select(r.dof > 0.0, log(r.rss / squared(r.dof)), Vec(kInfinity));
+    return select(r.dof > 0.0, logarithm(r.rss / squared(r.dof)), Vec(kInfinity));
   }
   Vec slope(Vec k) const {
     const Residuals r(s, k);
@@ -73,11 +75,11 @@ struct Reml {
       penalised += s.explained(j) * lost;
       product *= lost;
       if (const Mask small = product < 1e-100; any(small)) {
-        logarithms += select(small, log(product), Vec(0.0));
+        logarithms += select(small, logarithm(product), Vec(0.0));
         product = select(small, Vec(1.0), product);
       }
     }
-    return s.free_rows() * log(penalised) - (logarithms + log(product));
+    return s.free_rows() * logarithm(penalised) - (logarithms + logarithm(product));
   }
   Vec slope(Vec k) const {
     Vec penalised = s.rss(), rise = 0.0, edf = 0.0;
@@ -110,7 +112,7 @@ struct LogRisk {
       const auto [noise, cross, signal] = terms(j);
       return kept * (kept * noise - 2.0 * lost * cross) + squared(lost) * signal;
     });
-    return log(max(risk, Vec(1e-300)));
+    return logarithm(max(risk, Vec(1e-300)));
   }
   Vec slope(Vec k) const {
     Vec rise = 0.0, fall = 0.0;
@@ -137,18 +139,58 @@ struct Minima {
   }
 };
 
-// Scans log k for slopes that turn upward, and refines each turn. Among the eigenvalues the slope
-// varies on a scale of about 1; beyond them it has at most one root each way, so the steps grow.
+// Steps through log k. Among the eigenvalues a slope varies on a scale of about 1; beyond them it
+// has at most one root each way, so the steps grow.
+template <class Criterion>
+class Scan {
+ public:
+  explicit Scan(const Criterion& criterion) : criterion_(criterion) {
+    const LaneSpectra& s = criterion.s;
+    low_ = logarithm(s.lam_min()) - kMargin;
+    high_ = logarithm(s.lam_max()) + kMargin;
+    x = logarithm(max(criterion.start(), s.least_k()));
+    visit(select(x < high_ + kTail, x, high_ + kTail));
+  }
+
+  Mask unfinished() const { return x < high_ + kTail; }
+  void advance() { visit(select(unfinished(), step_from(x), x)); }
+
+  Vec x, slope;
+
+ private:
+  static constexpr double kStep = 0.5, kMargin = 1.5, kTail = 26;
+
+  Vec step_from(Vec from) const {
+    return max(from + kStep, max(0.5 * (from + low_ + 2 * kStep), 2.0 * from - (high_ - kStep)));
+  }
+
+  // If the lanes hold one problem, they look at the next few points in one go.
+  void visit(Vec point) {
+    x = point;
+    if (!criterion_.s.all.alike) return void(slope = criterion_.slope(exponential(point)));
+    if (seen_ == kLanes) {
+      Vec points = point;
+      for (Index i = 1; i < kLanes; ++i)
+        points = select(lane_numbers() == static_cast<double>(i), point = step_from(point), points);
+      store(ahead_, criterion_.slope(exponential(min(points, high_ + 3 * kTail))));
+      seen_ = 0;
+    }
+    slope = ahead_[seen_++];
+  }
+
+  const Criterion& criterion_;
+  Vec low_, high_;
+  double ahead_[kLanes];
+  Index seen_ = kLanes;
+};
+
+// Scans for slopes that turn upward, and refines each turn.
 template <class Criterion>
 Minima minima_of(const Criterion& criterion) {
-  constexpr double kStep = 0.5, kMargin = 1.5, kTail = 26;
   const LaneSpectra& s = criterion.s;
-  const auto slope = [&](Vec x) { return criterion.slope(exp(x)); };
-  const Vec low = log(s.lam_min()) - kMargin, high = log(s.lam_max()) + kMargin, end = high + kTail;
-  Vec x = log(max(criterion.start(), s.least_k()));
-  x = select(x < end, x, end);
-  Vec here = slope(x);
-
+  const auto slope = [&](Vec x) { return criterion.slope(exponential(x)); };
+  Scan scan(criterion);
+  Vec x = scan.x, here = scan.slope;
   Minima minima;
   if (any(here >= 0.0)) minima.offer(here >= 0.0, -kInfinity, criterion.value(s.least_k()));
   // Turns wait until a lane finds another, so that the lanes are mostly refined together.
@@ -156,12 +198,12 @@ Minima minima_of(const Criterion& criterion) {
   Mask waiting(false);
   const auto refine = [&] {
     const Vec root = find_root(slope, turn, waiting, kLogTolerance);
-    minima.offer(waiting, root, criterion.value(exp(root)));
+    minima.offer(waiting, root, criterion.value(exponential(root)));
     waiting = Mask(false);
   };
-  for (Mask scanning = x < end; any(scanning); scanning = x < end) {
-    const Vec next = select(scanning, x + kStep + max(Vec(0.0), max(0.5 * (low - x), x - high)), x);
-    const Vec there = slope(next);
+  for (Mask scanning = scan.unfinished(); any(scanning); scanning = scan.unfinished()) {
+    scan.advance();
+    const Vec next = scan.x, there = scan.slope;
     if (const Mask turns = scanning & (here < 0.0) & (there >= 0.0); any(turns)) {
       if (any(turns & waiting)) refine();
       turn = {select(turns, x, turn.a), select(turns, here, turn.f_a), select(turns, next, turn.b),
@@ -186,10 +228,10 @@ Vec automatic(const LaneSpectra& s) {
   Vec chosen = wanted;
   if (any(beyond)) {
     const auto excess = [&](Vec x) {
-      const Vec over = reml.value(exp(x)) - plausible.value - 1.0;
+      const Vec over = reml.value(exponential(x)) - plausible.value - 1.0;
       return over / (1.0 + abs(over));
     };
-    const Vec lowest = log(s.least_k()), highest = log(s.most_k());
+    const Vec lowest = logarithm(s.least_k()), highest = logarithm(s.most_k());
     const Vec from = clip(plausible.last_close, lowest, highest), to = clip(wanted, lowest, highest);
     const Vec at_wanted = excess(to);
     beyond = beyond & (at_wanted > 0.0);
@@ -228,7 +270,7 @@ Vec best_log_k(Method criterion, const LaneSpectra& s) {
 }
 
 void minimize(Method criterion, const Spectra& spectra, double* k) {
-  for_each_vector(spectra, k, [&](const LaneSpectra& s) { return exp(best_log_k(criterion, s)); });
+  for_each_vector(spectra, k, [&](const LaneSpectra& s) { return exponential(best_log_k(criterion, s)); });
 }
 
 void evaluate(Method criterion, const Spectra& spectra, const double* ks, double* values) {
@@ -237,7 +279,7 @@ void evaluate(Method criterion, const Spectra& spectra, const double* ks, double
     // At k = 0 the stand-in gives the limit only where that is finite.
     const Mask zero = given == 0.0, exact = s.rss() == 0.0;
     if (criterion == Method::gcv)
-      return select(zero & exact & (s.dof() > 0.0), Vec(0.0), exp(LogGcv{s}.value(k)));
+      return select(zero & exact & (s.dof() > 0.0), Vec(0.0), exponential(LogGcv{s}.value(k)));
     const Vec unbounded = select(exact, Vec(-kInfinity), Vec(kInfinity));
     if (criterion == Method::reml) return select(zero & (s.dof() > 0.0), unbounded, Reml{s}.value(k));
     return select(zero & exact & (s.dof() > 2.0), unbounded, Aicc{s}.value(k));

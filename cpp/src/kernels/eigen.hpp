@@ -105,7 +105,7 @@ bool diagonalize(T* d, T* e, Index order, T* carried, Index columns, Index strid
   constexpr int kMaxSteps = 60;
   for (Index top = 0; top + 1 < order; ++top) {
     for (int step = 0;; ++step) {
-      const auto active = abs(e[top]) > kEpsilon * (abs(d[top]) + abs(d[top + 1]));
+      const auto active = abs(e[top]) > kEpsilon * (0.125 + abs(d[top]) + abs(d[top + 1]));
       if (!any(active)) break;
       if (step == kMaxSteps) return false;
       ql_step(d, e, top, order - 1, active, carried, columns, stride);

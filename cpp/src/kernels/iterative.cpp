@@ -1,4 +1,5 @@
 // The rules that have no closed form.
+#include "kernels/elementary.hpp"
 #include "kernels/root.hpp"
 #include "kernels/spectra.hpp"
 
@@ -12,9 +13,9 @@ Vec squared_length(const LaneSpectra& s, Vec k) {
 // The k at which a falling function comes down to `wanted`; 0 if it starts there or below.
 template <class Falling>
 Vec solve_for(const LaneSpectra& s, Falling falling, Vec wanted) {
-  const auto excess = [&](Vec x) { return balance(falling(exp(x)), wanted); };
+  const auto excess = [&](Vec x) { return balance(falling(exponential(x)), wanted); };
   // Bisection first: over most of this range the function is too flat for a secant.
-  Bracket range{log(1e-18 * s.lam_min()), 0.0, log(s.most_k()), 0.0};
+  Bracket range{logarithm(1e-18 * s.lam_min()), 0.0, logarithm(s.most_k()), 0.0};
   range.f_a = excess(range.a);
   range.f_b = excess(range.b);
   const Mask at_zero = range.f_a <= 2 * kEpsilon, at_infinity = range.f_b >= 0.0;
@@ -24,7 +25,7 @@ Vec solve_for(const LaneSpectra& s, Falling falling, Vec wanted) {
     range = {select(above, middle, range.a), select(above, there, range.f_a), select(above, range.b, middle),
              select(above, range.f_b, there)};
   }
-  const Vec k = exp(find_root(excess, range, ~(at_zero | at_infinity), 1e-11));
+  const Vec k = exponential(find_root(excess, range, ~(at_zero | at_infinity), 1e-11));
   return select(at_zero, Vec(0.0), select(at_infinity, Vec(kInfinity), k));
 }
 
@@ -33,7 +34,7 @@ Vec hoerl_kennard_iterated(const LaneSpectra& s) {
   const double p = static_cast<double>(s.all.rank);
   const Vec mean_inverse =
       s.sum([&](Index j) { return s.lam(j); }) / p * s.sum([&](Index j) { return 1.0 / s.lam(j); }) / p;
-  const Vec tolerance = max(20.0 * exp(-1.3 * log(mean_inverse)), Vec(64 * kEpsilon));
+  const Vec tolerance = max(20.0 * exponential(-1.3 * logarithm(mean_inverse)), Vec(64 * kEpsilon));
   const Vec numerator = p * s.rss() / s.dof();
   Vec k = numerator / squared_length(s, 0.0);
   Mask moving = (k > 0.0) & (k < s.most_k());

@@ -63,41 +63,20 @@ struct Spectra {
   // Simulations only: the true α, and the variance of α̂.
   const double* truth = nullptr;
   const double* noise = nullptr;
+  const double* moments = nullptr;  // λα̂
+  bool alike = false;               // every lane holds the same problem
 };
 
+// clang-format off
 enum class Op : std::uint8_t {
   // Sources.
-  constant,
-  lam,
-  alpha,
-  rss,
-  rows,
-  free_rows,
-  predictors,
-  rank,
-  vif_max,
+  constant, lam, alpha, rss, rows, free_rows, predictors, rank, vif_max,
   // Entry by entry; `spread` makes a vector of a scalar.
-  spread,
-  negate,
-  sqrt,
-  abs,
-  log,
-  exp,
-  add,
-  subtract,
-  multiply,
-  divide,
-  power,
-  minimum,
-  maximum,
-  // From a vector to a scalar, but for `sort`.
-  sum,
-  min,
-  max,
-  gmean,
-  sort,
-  quantile,
+  spread, negate, sqrt, abs, log, exp, add, subtract, multiply, divide, power, minimum, maximum,
+  // From vectors to a scalar, but for `sort`.
+  sum, dot, min, max, gmean, sort, quantile,
 };
+// clang-format on
 
 struct Register {
   std::int32_t slot = 0;
@@ -128,8 +107,8 @@ enum class Law { normal, laplace, t, gamma, contaminated };
 
 // Sums of values less a common origin, kept per lane of a vector. NaN is left out.
 struct LaneTally {
+  alignas(64) double count[kPadding], sum[kPadding], squares[kPadding];
   double origin;
-  double count[kPadding], sum[kPadding], squares[kPadding];
 };
 
 // Small problems with one target, one per lane of a single vector.
@@ -152,6 +131,7 @@ struct LaneProblems {
   double* work;       // 2 × (predictors + 2) × (predictors + 1 + kProbes)
 };
 
+inline constexpr Index kMostWindows = 32;  // in one call of window_sums
 // Right-hand sides that estimate a smallest eigenvalue by one step of inverse iteration.
 inline constexpr Index kProbes = 3;
 // A column is constant if its centred length is below this share of its uncentred length.
@@ -176,7 +156,8 @@ struct Kernels {
   // Centres and weights `count` values, then reflects the intercept's `direction` onto the last, and zeroes
   // it.
   ColumnMoments (*deflate)(double* values, Index count, const double* roots, const double* direction);
-  // sums[t] = core + the cross-products of rows t to t + span − 1, where span = windows − 1.
+  // sums[t] = core + the cross-products of rows t to t + span − 1, where span = windows − 1. Each
+  // sum takes columns + 1 rows, so that they do not all fall in the same cache sets.
   void (*window_sums)(const double* block, Index windows, Index columns, Index stride, const double* core,
                       double* sums);
 
@@ -245,14 +226,16 @@ struct Kernels {
   void (*draw_chi_square)(double dof, const Draws& draws, double* out);
 
   // loss.cpp
-  // out[j][i] = offset[j][i] + slope[j][i] · values[j][i], over `count` numbers.
-  void (*affine)(const double* offset, const double* slope, const double* values, Index count, double* out);
+  // α̂ = α + sd · normals, and λα̂.
+  void (*estimate)(const Spectra& spectra, const double* sd, const double* normals, double* alpha,
+                   double* moments);
   // ‖f α̂ − α‖² per lane, NaN where the rule is undefined; f comes from `factors`, or else from k.
   // `errors`, if there, gets f α̂ − α.
   void (*losses)(const Spectra& spectra, const double* k, const double* factors, double* loss,
                  double* errors);
-  // Only where `defined` is not NaN.
-  void (*tally)(const double* values, const double* defined, Index used, LaneTally& tally);
+  // Adds one or two series, each to its own tally, where `defined` is not NaN.
+  void (*tally)(const double* values, const double* more, const double* defined, Index used,
+                LaneTally* tallies);
 };
 
 const Kernels& kernels();

@@ -1,13 +1,11 @@
 // Philox4x32-10 (Salmon, Moraes, Dror and Shaw 2011) and exact samplers on top of it. A value
 // depends only on the key, the stream, the replication and its place in it, never on the lane.
-#include "kernels/simd.hpp"
+#include "kernels/elementary.hpp"
 
 namespace ridgekit::RIDGEKIT_LEVEL {
 namespace {
 
 // Each lane holds a 32-bit word in its low half. The high half is junk, which nothing reads.
-using Words = xsimd::batch<std::uint64_t>;
-
 Words multiply_words(Words x, Words y) {
 #if defined(__AVX512F__)
   return _mm512_mul_epu32(x, y);
@@ -19,6 +17,14 @@ Words multiply_words(Words x, Words y) {
   return vmull_u32(vmovn_u64(x), vmovn_u64(y));
 #else
   return (x & Words(0xFFFFFFFF)) * (y & Words(0xFFFFFFFF));
+#endif
+}
+
+Words exclusive_or(Words x, Words y, Words z) {
+#if defined(__AVX512F__)
+  return _mm512_ternarylogic_epi64(x, y, z, 0x96);
+#else
+  return x ^ y ^ z;
 #endif
 }
 
@@ -36,9 +42,9 @@ template <int Count>
     for (auto& [word] : blocks) {
       const Words first = multiply_words(word[0], Words(0xD2511F53));
       const Words second = multiply_words(word[2], Words(0xCD9E8D57));
-      word[0] = (second >> 32) ^ word[1] ^ low;
+      word[0] = exclusive_or(second >> 32, word[1], low);
       word[1] = second;
-      word[2] = (first >> 32) ^ word[3] ^ high;
+      word[2] = exclusive_or(first >> 32, word[3], high);
       word[3] = first;
     }
     low += Words(0x9E3779B9);
@@ -87,28 +93,6 @@ void draw_uniforms(const Draws& draws, Index lane, Index draw, Index count, Unif
   }
 }
 
-template <std::size_t Count>
-[[gnu::always_inline]] inline Vec polynomial(Vec x, const double (&descending)[Count]) {
-  Vec sum = descending[0];
-#pragma GCC unroll 12
-  for (std::size_t i = 1; i < Count; ++i) sum = fma(sum, x, Vec(descending[i]));
-  return sum;
-}
-
-// For positive normal numbers only, and so half the cost of the general one: with x = 2ᵉm and m
-// near 1, log m = 2 artanh((m − 1) / (m + 1)).
-[[gnu::always_inline]] inline Vec positive_log(Vec x) {
-  static constexpr double kSeries[] = {2. / 19, 2. / 17, 2. / 15, 2. / 13, 2. / 11,
-                                       2. / 9,  2. / 7,  2. / 5,  2. / 3,  2};
-  const Words bits = xsimd::bitwise_cast<std::uint64_t>(x);
-  const Words exponent =
-      (bits + Words(0x3FF0000000000000 - 0x3FE6A09E667F3BCD)) >> 52;  // biased; splits at √½
-  const Vec m = xsimd::bitwise_cast<double>(bits - ((exponent - Words(1023)) << 52));
-  const Vec e = xsimd::bitwise_cast<double>(exponent | Words(0x4330000000000000)) - (0x1p52 + 1023);
-  const Vec ratio = (m - 1.0) / (m + 1.0);
-  return fma(e, Vec(0.693147180559945309417), ratio * polynomial(ratio * ratio, kSeries));
-}
-
 struct Pair {
   Vec first, second;
 };
@@ -153,8 +137,8 @@ struct Run {
     draw_uniforms(part, lane, draw, vectors, values);
     return values;
   }
-  Uniforms normals(Index draw, std::uint32_t substream = 0) const {
-    Uniforms values = uniforms(draw, substream);
+  Uniforms normals(Index draw) const {
+    Uniforms values = uniforms(draw);
     to_normals(values, vectors);
     return values;
   }
@@ -166,30 +150,33 @@ struct Run {
   }
 };
 
-// Marsaglia and Tsang (2000). Each round gives every lane two tries, so a second is rare.
+// Marsaglia and Tsang (2000). A try needs one normal, which takes 26 bits of v for its angle; the
+// other 26 decide acceptance.
 void gamma(const Run& run, Index draw, double shape, Vec* out) {
   const double d = (shape < 1 ? shape + 1 : shape) - 1. / 3, c = 1 / sqrt(9 * d);
-  const auto attempt = [=](Vec& result, Vec z, Vec u) {
-    const Vec root = 1.0 + c * z, cube = root * root * root;
-    const Mask accepted =
-        (root > 0.0) & (positive_log(u) < 0.5 * z * z + d * (1.0 - cube + positive_log(abs(cube))));
-    result = select(accepted & (result < 0.0), d * cube, result);
-  };
   for (Index i = 0; i < run.vectors; ++i) out[i] = -1.0;
   bool pending = true;
   for (std::uint32_t round = 1; pending; ++round) {
-    const Uniforms z = run.normals(draw, 2 * round), u = run.uniforms(draw, 2 * round + 1);
+    Uniforms values = run.uniforms(draw, round);
+    for (Index i = 0; i < run.vectors; ++i) values.u[i] = c * sqrt(-2.0 * positive_log(values.u[i]));
     pending = false;
-    for (Index i = 0; i < run.vectors; ++i) attempt(out[i], z.u[i], u.u[i]);
     for (Index i = 0; i < run.vectors; ++i) {
-      if (!any(out[i] < 0.0)) continue;
-      attempt(out[i], z.v[i], u.v[i]);
+      const Vec scaled = values.v[i] * 0x1p26, whole = floor(scaled), u = scaled - whole;
+      const Vec w = values.u[i] * on_circle((whole + 0.5) * 0x1p-26).first, root = 1.0 + w, w2 = w * w;
+      // The log of the chance of acceptance is at least −3dw⁴ / (4 min(1, 1 + w)), which settles nearly all.
+      Mask accepted = (1.0 - u) * min(root, Vec(1.0)) > 0.75 * d * w2 * w2;
+      if (!all(accepted)) {
+        accepted =
+            accepted |
+            ((root > 0.0) & (positive_log(u) < d * (3.0 * (positive_log(abs(root)) - w) + w2 * (1.5 - w))));
+      }
+      out[i] = select(accepted & (out[i] < 0.0), d * root * root * root, out[i]);
       pending |= any(out[i] < 0.0);
     }
   }
   if (shape >= 1) return;
   const Uniforms boost = run.uniforms(draw);
-  for (Index i = 0; i < run.vectors; ++i) out[i] *= exp(positive_log(boost.u[i]) / shape);
+  for (Index i = 0; i < run.vectors; ++i) out[i] *= exponential(positive_log(boost.u[i]) / shape);
 }
 
 // Bailey's (1994) polar form, with the angle drawn directly. The two coordinates are dependent, so
@@ -198,15 +185,15 @@ void student(const Run& run, Index draw, double dof, Vec* out) {
   Uniforms values = run.uniforms(draw);
   const double spread = dof > 2 ? dof - 2 : dof;
   for (Index i = 0; i < run.vectors; ++i) values.u[i] = positive_log(values.u[i]) * (-2 / dof);
-  for (Index i = 0; i < run.vectors; ++i) values.u[i] = sqrt(spread * expm1(values.u[i]));
+  for (Index i = 0; i < run.vectors; ++i)
+    values.u[i] = sqrt(spread * (dof < 100 ? exponential(values.u[i]) - 1.0 : expm1(values.u[i])));
   for (Index i = 0; i < run.vectors; ++i) out[i] = values.u[i] * on_circle(values.v[i]).first;
 }
 
-// Values 2 · pair and 2 · pair + 1 of each replication.
+// Values 2 · pair and 2 · pair + 1 of each replication, for the laws that are not normal.
 Uniforms draw_pair(Law law, const double parameters[2], const Run& run, Index pair) {
   Uniforms values;
   switch (law) {
-    case Law::normal: return run.normals(pair);
     case Law::laplace:
       return run.map(run.uniforms(pair), [](Vec u) {
         return copysign(positive_log(2.0 * min(u, 1.0 - u)), u - 0.5) * sqrt(0.5);
@@ -222,7 +209,7 @@ Uniforms draw_pair(Law law, const double parameters[2], const Run& run, Index pa
       gamma(run, 2 * pair + 1, shape, values.v);
       return run.map(values, [=](Vec x) { return (x - shape) * inverse_sd; });
     }
-    case Law::contaminated: {
+    default: {
       const double share = parameters[0], factor = parameters[1];
       const double usual = 1 / sqrt(1 - share + share * factor * factor);
       const Uniforms z = run.normals(pair);
@@ -242,14 +229,15 @@ void for_each_run(const Draws& draws, Work work) {
 }
 
 void draw(Law law, const double parameters[2], const Draws& draws, Index count, double* out) {
+  const Index width = draws.width;
   for_each_run(draws, [&](const Run& run) {
     for (Index row = 0; row < count; row += 2) {
-      const Uniforms values = draw_pair(law, parameters, run, row / 2);
-      for (Index i = 0; i < run.vectors; ++i) {
-        double* to = out + row * draws.width + run.lane + i * kLanes;
-        store(to, values.u[i]);
-        if (row + 1 < count) store(to + draws.width, values.v[i]);
-      }
+      const Uniforms values =
+          law == Law::normal ? run.normals(row / 2) : draw_pair(law, parameters, run, row / 2);
+      double* const to = out + row * width + run.lane;
+      const Index vectors = run.vectors;
+      for (Index i = 0; i < vectors; ++i) store(to + i * kLanes, values.u[i]);
+      for (Index i = 0; i < vectors && row + 1 < count; ++i) store(to + width + i * kLanes, values.v[i]);
     }
   });
 }

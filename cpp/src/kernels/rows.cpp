@@ -179,18 +179,18 @@ ColumnMoments deflate(double* values, Index count, const double* roots, const do
 
 void window_sums(const double* block, Index windows, Index columns, Index stride, const double* core,
                  double* sums) {
-  const Index span = windows - 1, size = columns * stride;
+  const Index span = windows - 1, size = (columns + 1) * stride;
   for (Index i = 0; i < columns; ++i) {
     for (Index j = i - i % kLanes; j < columns; j += kLanes) {
       const auto product = [&](Index row) {
         return block[row * stride + i] * load(block + row * stride + j);
       };
+      Vec older[kMostWindows], newer = 0.0;
+      older[span] = load(core + i * stride + j);
+      for (Index t = span - 1; t >= 0; --t) older[t] = older[t + 1] + product(t);
       double* entry = sums + i * stride + j;
-      Vec older = load(core + i * stride + j), newer = 0.0;
-      store(entry + span * size, older);
-      for (Index t = span - 1; t >= 0; --t) store(entry + t * size, older += product(t));
-      for (Index t = 1; t <= span; ++t)
-        store(entry + t * size, load(entry + t * size) + (newer += product(span + t - 1)));
+      store(entry, older[0]);
+      for (Index t = 1; t <= span; ++t) store(entry + t * size, older[t] + (newer += product(span + t - 1)));
     }
   }
 }

@@ -50,6 +50,15 @@ static inline Vec squared(Vec x) { return x * x; }
 static inline Vec* as_vectors(double* numbers) { return reinterpret_cast<Vec*>(numbers); }
 static inline const Vec* as_vectors(const double* numbers) { return reinterpret_cast<const Vec*>(numbers); }
 
+// Independent vectors worked on together, to hide latency: as many as the registers can hold.
+inline constexpr Index kStrip = kLanes == 8 ? 8 : 4;
+
+template <Index Count, class Work>
+[[gnu::always_inline]] static inline void unrolled(Work work) {
+#pragma GCC unroll 32
+  for (Index i = 0; i < Count; ++i) work(i);
+}
+
 // Σᵢ term(i), with enough sums in flight to hide the latency of addition.
 template <class Term>
 static inline Vec sum_over(Index count, Term term) {

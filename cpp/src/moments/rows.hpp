@@ -60,11 +60,15 @@ void check_range(const Data& data, Index j, double squares, double origin);
 struct WeightedRows {
   Buffer<Index> rows;
   Vector weights;
+  Buffer<Index> original;  // after merge_repeats(), the place in `rows` of each row that was present
 };
 WeightedRows present_rows(const Data& data);
 
 // Merges rows that are alike in X and y, adding their weights. Gives up, and returns false, if
 // none repeats or more than `most` are distinct.
 bool merge_repeats(const Data& data, Index most, WeightedRows& distinct);
+
+// A stable counting sort of rows by their codes. Returns where each code's rows start, and the end.
+Buffer<Index> sort_by_code(Buffer<Index>& rows, std::span<const Index> codes, Index count);
 
 }  // namespace ridgekit

@@ -1,5 +1,7 @@
 #include "platform/dense.hpp"
 
+#include <cstring>
+
 #include "platform/threads.hpp"
 
 namespace ridgekit {
@@ -32,6 +34,12 @@ void multiply_in_pieces(const Product& whole, double operations) {
         kernels().multiply(piece, packs ? packing.data() : nullptr);
     }
   });
+}
+
+// With the padding. Short rows are not worth a call to memmove.
+void copy_padded(const double* from, Index count, double* to) {
+  if (count > kPadding) return void(std::copy_n(from, padded(count), to));
+  if (count > 0) std::memcpy(to, from, kPadding * sizeof(double));
 }
 
 void factor_rows(double* a, Index order, Index columns, Index stride) {
@@ -98,9 +106,10 @@ Matrix augment(const Matrix& a, const Matrix& right, Index spare) {
   parallel_blocks(order, 128, threads, [&](Index first, Index count) {
     for (Index i = first; i < first + count; ++i) {
       const Index diagonal = i - i % kPadding;
-      std::fill(result[i] + diagonal, result[i] + padded(result.columns()), 0.0);
-      std::copy(a[i] + i, a[i] + order, result[i] + i);
-      std::copy_n(right[i], right.columns(), result[i] + start);
+      copy_padded(a[i] + diagonal, order - diagonal, result[i] + diagonal);
+      std::fill_n(result[i] + padded(result.columns()) - kPadding, start < result.columns() ? kPadding : 0,
+                  0.0);
+      copy_padded(right[i], right.columns(), result[i] + start);
     }
   });
   return result;
@@ -114,9 +123,9 @@ void back_substitute(Matrix& a) {
 }
 
 Matrix right_part(const Matrix& augmented, Index columns) {
-  Matrix result(augmented.rows(), columns);
+  Matrix result = Matrix::uninitialized(augmented.rows(), columns);
   for (Index i = 0; i < result.rows(); ++i)
-    std::copy_n(augmented[i] + padded(result.rows()), columns, result[i]);
+    copy_padded(augmented[i] + padded(result.rows()), columns, result[i]);
   return result;
 }
 

@@ -23,7 +23,7 @@ Matrix identity(Index order);
 Index block_rows(Index columns);
 
 // [A | right], with the right part starting on a vector boundary and `spare` zero columns after it.
-// Only A's upper triangle is copied.
+// Only A's upper triangle is copied, from the start of each diagonal entry's vector.
 Matrix augment(const Matrix& a, const Matrix& right, Index spare = 0);
 
 // For an augmented matrix: factors A = U'U in place, and turns the right part into U⁻ᵀ times itself.

@@ -14,11 +14,13 @@ Sampler::Sampler(const Scenario& scenario, const ErrorLaw& errors, std::uint64_t
   const Index width = block.view.width, size = scenario.p * width;
   truth_.resize(size);
   noise_.resize(size);
-  sd_.resize(size);
+  moments_.resize(size);
+  sd_.resize(scenario.p);
   projections_.resize(size + width);
   if (keeps_rows || !errors.spherical_normal()) errors_.resize(scenario.n * width);
   block.view.truth = truth_.data();
   block.view.noise = noise_.data();
+  block.view.moments = moments_.data();
 }
 
 void Sampler::set(const Setting& setting, bool loadings) {
@@ -28,7 +30,7 @@ void Sampler::set(const Setting& setting, bool loadings) {
   for (Index c = 0; c < scenario_.p; ++c) {
     std::fill_n(&truth_[c * width], width, setting.truth[c]);
     std::fill_n(&noise_[c * width], width, scenario_.sigma2 * setting.noise[c]);
-    std::fill_n(&sd_[c * width], width, std::sqrt(scenario_.sigma2 / setting.spectrum.lam[c]));
+    sd_[c] = std::sqrt(scenario_.sigma2 / setting.spectrum.lam[c]);
   }
 }
 
@@ -67,7 +69,7 @@ void Sampler::draw(Index first_replication, Index count) {
     for (double& value : std::span(rss, width)) value = std::max(value, 0.0);
   }
   kernel.scale_rows(rss, 1, width, width, &sigma2, 0, rss);
-  kernel.affine(truth_.data(), sd_.data(), projections_.data(), p * width, block_.alpha());
+  kernel.estimate(block_.view, sd_.data(), projections_.data(), block_.alpha(), moments_.data());
 }
 
 // A normal residual's direction is independent of α̂ and RSS, so it is drawn only now, and the other

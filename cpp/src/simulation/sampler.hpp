@@ -26,7 +26,8 @@ class Sampler {
   SpectraBlock& block_;
   const Setting* setting_ = nullptr;
   Draws draws_ = {};
-  Vector truth_, noise_, sd_;  // per component and lane
+  Vector sd_;                       // of α̂
+  Vector truth_, noise_, moments_;  // per component and lane
   Vector errors_, projections_;
 };
 

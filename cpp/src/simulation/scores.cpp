@@ -42,11 +42,15 @@ Scores::Scores(const Measures& measures, Index rules, const Spectra& spectra)
       errors_(measures.bias || measures.prediction ? spectra.rank * spectra.width : 0),
       values_(spectra.width, 0.0) {}
 
-void Scores::count(Index rule, Index slot, const double* values, const double* defined) {
-  LaneTally& tally = tallies_[rule * slots_.per_rule + slot];
-  // Summing about the first value keeps the variance of a nearly constant one exact.
-  if (!started_ && std::isfinite(values[0] + defined[0])) tally.origin = values[0];
-  kernels().tally(values, defined, spectra_.used, tally);
+void Scores::count(Index rule, Index slot, const double* values, const double* defined,
+                   const double* next_slot) {
+  LaneTally* const tallies = &tallies_[rule * slots_.per_rule + slot];
+  if (!started_) {
+    // Summing about the first value keeps the variance of a nearly constant one exact.
+    if (std::isfinite(values[0] + defined[0])) tallies[0].origin = values[0];
+    if (next_slot && std::isfinite(next_slot[0] + defined[0])) tallies[1].origin = next_slot[0];
+  }
+  kernel_.tally(values, next_slot, defined, spectra_.used, tallies);
 }
 
 void Scores::add_measures(Index rule, const double* loss, const Matrix* vectors) {
@@ -80,17 +84,15 @@ void Scores::add_measures(Index rule, const double* loss, const Matrix* vectors)
 }
 
 void Scores::add(const Chooser& chooser, const Matrix* vectors) {
-  const Kernels& kernel = kernels();
   if (measures_.ols) {
     std::ranges::fill(values_, 0.0);
-    kernel.losses(spectra_, values_.data(), nullptr, ols_.data(), nullptr);
+    kernel_.losses(spectra_, values_.data(), nullptr, ols_.data(), nullptr);
   }
   for (Index rule = 0; rule < rules_; ++rule) {
-    double* const loss = &losses_[rule * spectra_.width];
-    kernel.losses(spectra_, chooser.k(rule), chooser.factors(rule), loss,
-                  errors_.empty() ? nullptr : errors_.data());
-    count(rule, Slots::loss, loss, loss);
-    count(rule, Slots::k, chooser.k(rule), loss);
+    double* const loss = &losses_[measures_.gaps ? rule * spectra_.width : 0];
+    kernel_.losses(spectra_, chooser.k(rule), chooser.factors(rule), loss,
+                   errors_.empty() ? nullptr : errors_.data());
+    count(rule, Slots::loss, loss, loss, chooser.k(rule));
     if (slots_.per_rule > 2) add_measures(rule, loss, vectors);
   }
   started_ = true;

@@ -35,9 +35,11 @@ class Scores {
   Buffer<Tally> finish() const;
 
  private:
-  void count(Index rule, Index slot, const double* values, const double* defined);
+  void count(Index rule, Index slot, const double* values, const double* defined,
+             const double* next_slot = nullptr);
   void add_measures(Index rule, const double* loss, const Matrix* vectors);
 
+  const Kernels& kernel_ = kernels();
   const Measures& measures_;
   Index rules_;
   const Spectra& spectra_;

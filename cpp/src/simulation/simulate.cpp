@@ -12,6 +12,7 @@ namespace ridgekit {
 namespace {
 
 constexpr Index kMostChunks = 64;
+constexpr Index kStripWidth = 64;
 // A wave of scenarios is prepared and run together, within these bounds on memory.
 constexpr Index kChunksPerWave = 1024;
 constexpr Index kNumbersPerWave = 1 << 22;
@@ -79,7 +80,7 @@ class Simulation {
   // A block's registers should stay in the L1 cache, unless each block calls a function.
   Index block_width(const Scenario& scenario) const {
     if (experiment_.redraw) return kernels().lanes;
-    const Index wanted = calls_out_ ? 2560 : scenario.p <= 12 ? 64 : 32;
+    const Index wanted = calls_out_ ? 2560 : kStripWidth;
     const Index affordable = (1 << 20) / (with_basis() ? scenario.n : scenario.p);
     return padded(std::max<Index>(1, std::min({wanted, affordable, chunk_, experiment_.replications})));
   }
@@ -139,7 +140,7 @@ class Simulation {
     Scores scores(experiment_.measures, std::ssize(rules_), block.view);
     Setting redrawn;
     const Index step = experiment_.redraw ? 1 : width;
-    for (Index next = first; next < last; next += step) {
+    for (Index next = first, unreported = 0; next < last; next += step) {
       if (experiment_.redraw) {
         redrawn = draw_setting(scenario, experiment_, errors_, prepared.factor,
                                mix_key(key, static_cast<std::uint64_t>(next)), with_basis());
@@ -153,8 +154,12 @@ class Simulation {
       chooser.choose();
       if (leaves_out_) leave_one_out(sampler, chooser, count);
       scores.add(chooser, experiment_.redraw ? &redrawn.spectrum.vectors : nullptr);
-      progress_.add(count, reports);
-      checkpoint();
+      // A block of the fastest kind takes little longer than reading the clock.
+      if (unreported += count;
+          with_basis() || experiment_.redraw || unreported * scenario.p > 8192 || next + step >= last) {
+        progress_.add(std::exchange(unreported, 0), reports);
+        checkpoint();
+      }
     }
     return scores.finish();
   }

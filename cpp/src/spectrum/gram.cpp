@@ -43,6 +43,8 @@ void standardize(const CrossProducts& products, Problem& problem) {
       const double* sums = products.sums[summary.active[i]];
       const double offset = total[i] / summary.weight, scale = inverse[i];
       double *row = problem.system[i], *right = problem.right[i];
+      std::fill_n(row + i - i % kPadding, kPadding, 0.0);
+      std::fill_n(row + padded(order) - kPadding, kPadding, 0.0);
       row[i] = 1;
       for (Index j = i + 1; j < order; ++j) {
         const double correlation = (sums[summary.active[j]] - offset * total[j]) * scale * inverse[j];
