@@ -72,10 +72,10 @@ TEST_CASE("cv minimises the error of explicit refits") {
     }
     folds.push_back({Selection::of(train[fold]), {.first = fold, .count = 7, .step = 5}});
   }
-  check_least(fit(sample.data(), Choice("cv"), {.folds = folds}).k[0],
+  check_least(fit(sample.data(), Choice("cv"), {.folds = {folds}}).k[0],
               [&](double k) { return error(k, [](Index i) { return i % 5; }); });
   folds[2].test.count = 8;
-  CHECK(status_of([&] { fit(sample.data(), Choice("cv"), {.folds = folds}); }) == Status::invalid_argument);
+  CHECK(status_of([&] { fit(sample.data(), Choice("cv"), {.folds = {folds}}); }) == Status::invalid_argument);
 }
 
 TEST_CASE("rules that solve for k meet their conditions") {
