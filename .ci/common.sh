@@ -2,14 +2,30 @@
 set -euo pipefail
 
 work=$RIDGEKIT_CI_DIR
-export PATH="$work/venv/bin:$PATH"
+tools=$work/tools  # a virtual environment with CMake, Ninja, build and xsimd's headers
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
-# Installs a list from pyproject.toml, named by its keys.
-install_listed() {
-  python - "$@" >"$work/requirements.txt" <<'PYTHON'
+# Prints a list from pyproject.toml, named by its keys.
+listed() {
+  python3 - "$@" <<'PYTHON'
 import functools, sys, tomllib
 with open("pyproject.toml", "rb") as file:
     print(*functools.reduce(dict.__getitem__, sys.argv[1:], tomllib.load(file)), sep="\n")
 PYTHON
-  pip install --quiet -r "$work/requirements.txt"
+}
+
+# build NAME SOURCE [CMAKE OPTIONS]: configures and builds in $work/NAME.
+build() {
+  PATH=$tools/bin:$PATH cmake -G Ninja -B "$work/$1" -S "$2" --log-level=WARNING "${@:3}"
+  "$tools/bin/cmake" --build "$work/$1" -- -k 0 --quiet
+}
+
+# build_library NAME [CMAKE OPTIONS]: the library and its tests, with warnings as errors.
+build_library() {
+  build "$1" . -DRIDGEKIT_WERROR=ON -DRIDGEKIT_TESTS=ON -DRIDGEKIT_XSIMD_INCLUDE_DIR="$tools/xsimd/pythran" "${@:2}"
+}
+
+run_tests() {
+  "$tools/bin/ctest" --test-dir "$work/$1" -j "$CMAKE_BUILD_PARALLEL_LEVEL" --output-on-failure \
+    --no-tests=error --timeout 600
 }

@@ -1,7 +1,8 @@
-# Style and types. mypy reads the packages that the python stage installed.
+# Style and types. Follows the python stage, because mypy reads the packages that it installed.
 source .ci/common.sh
 
-install_listed project optional-dependencies lint
+source "$work/venv/bin/activate"
+listed project optional-dependencies lint | xargs -d '\n' pip install --quiet
 ruff check .
 ruff format --check .
 mypy

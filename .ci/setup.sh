@@ -1,7 +1,14 @@
-# System packages, and an empty virtual environment.
+# System packages and build tools.
 source .ci/common.sh
 
 apt-get update -qq
 DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends \
-  g++ git texlive-latex-base texlive-latex-recommended >/dev/null
-python3 -m venv "$work/venv"
+  g++ git texlive-latex-base texlive-latex-recommended \
+  libopenblas-dev doctest-dev libeigen3-dev \
+  clang-19 libclang-rt-19-dev llvm-19 g++-aarch64-linux-gnu qemu-user >/dev/null
+
+python3 -m venv "$tools"
+"$tools/bin/pip" install --quiet cmake ninja build
+# Debian's xsimd is too old, so take the headers that the Python build takes.
+"$tools/bin/pip" install --quiet --no-deps --upgrade --target "$tools/xsimd" \
+  "$(listed build-system requires | grep '^pythran')"

@@ -1,0 +1,21 @@
+# The sdist, the wheel that pip builds from it, and the Git repository: each must install in a clean
+# environment and run the main job, away from the checkout.
+source .ci/common.sh
+
+repository=$PWD
+rm -rf "$work/dist"
+"$tools/bin/python" -m build --sdist --outdir "$work/dist" >/dev/null
+cd "$work"
+
+# install_and_run WHAT [PIP OPTIONS]
+install_and_run() {
+  python3 -m venv --clear clean
+  clean/bin/pip install --quiet --no-compile "$@"
+  clean/bin/ridgekit compare hald | grep kibria_med
+}
+
+# pip builds a wheel to install an sdist, so keep that one and save a build.
+"$tools/bin/pip" wheel --quiet --no-deps --no-cache-dir --wheel-dir dist dist/*.tar.gz
+python3 "$repository/.ci/check_wheel.py" dist/*.whl
+install_and_run dist/*.whl
+install_and_run "git+file://$repository"
