@@ -3,7 +3,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(ridgekit VERSION 0.1.0 LANGUAGES C CXX)
 
-option(RIDGEKIT_PYTHON "Build the Python extension instead of the library" ${SKBUILD})
+set(RIDGEKIT_PYTHON "${SKBUILD}" CACHE BOOL "Build the Python extension instead of the library")
 option(RIDGEKIT_WERROR "Treat warnings as errors" OFF)
 option(RIDGEKIT_TESTS "Build the C++ tests, which need doctest" OFF)
 option(RIDGEKIT_FUZZ "Build the formula fuzzer, which needs Clang" OFF)
