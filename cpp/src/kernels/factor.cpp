@@ -60,8 +60,8 @@ void fold(double* triangle, Index first, Index order, Index columns, Index strid
   }
 }
 
-double jacobi_sweep(double* a, Index rows, Index length, Index columns, Index stride, double floor,
-                    double* squares) {
+double jacobi_sweep(double* a, Index settled, Index rows, Index length, Index columns, Index stride,
+                    double floor, double* squares) {
   const auto dot = [vectors = ceil_divide(length, kLanes)](const double* x, const double* y) {
     return reduce_add(
         sum_over(vectors, [=](Index v) { return load(x + v * kLanes) * load(y + v * kLanes); }));
@@ -79,14 +79,15 @@ double jacobi_sweep(double* a, Index rows, Index length, Index columns, Index st
     double* const x = a + i * stride;
     // Bringing the longest row first (de Rijk) saves sweeps.
     Index longest = i;
-    for (Index j = i + 1; j < rows; ++j) longest = squares[j] > squares[longest] ? j : longest;
+    for (Index j = i + 1; j < rows && i >= settled; ++j)
+      longest = squares[j] > squares[longest] ? j : longest;
     if (squares[longest] > (1 + 1e-12) * squares[i]) {
       rotate(x, a + longest * stride, 0, 1);
       const double displaced = squares[i];
       squares[i] = squares[longest];
       squares[longest] = displaced;
     }
-    for (Index j = i + 1; j < rows; ++j) {
+    for (Index j = most(i + 1, settled); j < rows; ++j) {
       if (squares[i] <= floor || squares[j] <= floor) continue;
       double* const y = a + j * stride;
       const double product = dot(x, y), gap = squares[j] - squares[i];

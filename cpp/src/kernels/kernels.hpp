@@ -175,8 +175,9 @@ struct Kernels {
                Index rows, double* work);
   // Rotates each pair of rows to orthogonal over the first `length` entries, and the rest along with
   // them. Rows whose squared length is `floor` or less stay. Returns the largest cosine that it met.
-  double (*jacobi_sweep)(double* a, Index rows, Index length, Index columns, Index stride, double floor,
-                         double* squares);
+  // The first `settled` rows are not rotated against each other.
+  double (*jacobi_sweep)(double* a, Index settled, Index rows, Index length, Index columns, Index stride,
+                         double floor, double* squares);
 
   // eigen.cpp: both apply their rotations to the rows of `carried`.
   void (*tridiagonalize)(double* symmetric, Index order, Index stride, double* diagonal, double* off_diagonal,

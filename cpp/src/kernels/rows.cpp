@@ -101,7 +101,11 @@ bool load_contiguous_columns(const Table& table, Type type, Index first, const S
   for (Index next = 0; next < rows.count; next += kLanes) {
     const Index i = least(next, rows.count - kLanes);
     Vec square[kLanes];
-    for (Index j = 0; j < kLanes; ++j) square[j] = read_vector<T>(from[j] + i * kSize);
+    for (Index j = 0; j < kLanes; ++j) {
+      // The processor cannot follow this many short streams by itself.
+      __builtin_prefetch(from[j] + (i + rows.count) * kSize, 0, 2);
+      square[j] = read_vector<T>(from[j] + i * kSize);
+    }
     xsimd::transpose(square, square + kLanes);
     for (Index j = 0; j < kLanes; ++j) store(out + (i + j) * stride + first, square[j] - origin);
   }

@@ -57,6 +57,9 @@ Vector lapack::eigen(Matrix& symmetric) {
     table.dsyevd(&vectors, &lower, &order, symmetric[0], &stride, values.data(), work, size,
                  integer_work.data(), &integers, info);
   });
+  std::reverse(values.begin(), values.end());
+  for (Index i = 0; i < order / 2; ++i)
+    std::swap_ranges(symmetric[i], symmetric[i] + order, symmetric[order - 1 - i]);
   return values;
 }
 

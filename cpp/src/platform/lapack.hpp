@@ -9,7 +9,7 @@ namespace ridgekit::lapack {
 // The table that set_lapack() replaces. Each kind of build defines it.
 const Lapack& built_in();
 
-// Reads the upper triangle and overwrites the rows with eigenvectors. Eigenvalues ascend.
+// Reads the upper triangle and overwrites the rows with eigenvectors. Eigenvalues descend.
 Vector eigen(Matrix& symmetric);
 
 // Reads and destroys the upper triangle: Q'AQ is tridiagonal, and `carried` becomes Q' carried.

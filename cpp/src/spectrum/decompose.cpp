@@ -37,9 +37,6 @@ Eigen eigen(const Matrix& upper, const double* stretch, const Matrix* right) {
   Eigen result;
   if (!small && !right) {
     result = {lapack::eigen(a), std::move(a)};
-    std::ranges::reverse(result.values);
-    for (Index i = 0; i < order / 2; ++i)
-      std::swap_ranges(result.rows[i], result.rows[i] + order, result.rows[order - 1 - i]);
   } else {
     result = {Vector(order), right ? Matrix(1, order) : identity(order)};
     double* const carried = result.rows[0];

@@ -13,9 +13,10 @@ namespace {
 
 // Up to this many rows, Jacobi's method is as fast as LAPACK's.
 constexpr Index kFewRows = 24;
+constexpr double kSettledRatio = 1e5;
 constexpr int kMaxSweeps = 80;
 
-void rotate_by_jacobi(Matrix& rows, Index length, bool graded, double spread) {
+void rotate_by_jacobi(Matrix& rows, Index settled, Index length, bool graded, double spread) {
   Vector squares(rows.rows());
   // Among unit-length columns, a row this short is noise that would never settle.
   const double floor = graded ? 0 : square(kEpsilon / 64);
@@ -23,13 +24,32 @@ void rotate_by_jacobi(Matrix& rows, Index length, bool graded, double spread) {
   // Each sweep after convergence cleans the short rows of the long columns by another factor near ε.
   int cleaning = static_cast<int>(std::log10(spread) / 12 + 0.75);
   for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
-    const double worst = kernels().jacobi_sweep(rows[0], rows.rows(), length, rows.columns(), rows.stride(),
-                                                floor, squares.data());
+    const double worst = kernels().jacobi_sweep(rows[0], settled, rows.rows(), length, rows.columns(),
+                                                rows.stride(), floor, squares.data());
     // Convergence is quadratic, but for close singular values.
     if (worst <= tolerance && cleaning-- == 0) return;
     checkpoint();
   }
   fail(Status::no_convergence, "the singular value decomposition did not converge");
+}
+
+// The eigenvectors of AA' cost a fifth of an SVD, and leave all but the shortest rows orthogonal to the
+// promised accuracy. If those are few, Jacobi's method finishes them; if not, this returns false.
+bool rotate_by_cross_products(Matrix& rows, Index length) {
+  const Index count = rows.rows();
+  Matrix vectors(count, count);
+  {
+    const Matrix columns = transpose(rows);
+    multiply({count, count, length, columns[0], 1, columns.stride(), columns[0], columns.stride(), vectors[0],
+              vectors.stride(), Update::assign, true});
+  }
+  const Vector values = lapack::eigen(vectors);
+  const auto settled = std::count_if(values.begin(), values.end(),
+                                     [&](double value) { return value * kSettledRatio > values[0]; });
+  if (count - settled > count / 4) return false;
+  rows = product(vectors, rows);
+  rotate_by_jacobi(rows, settled, length, false, 1);
+  return true;
 }
 
 void rotate_by_lapack(Matrix& rows, Index length) {
@@ -52,8 +72,8 @@ void rotate_by_lapack(Matrix& rows, Index length) {
 Vector orthogonalize(Matrix& rows, Index length, bool graded, double spread) {
   const Index count = rows.rows();
   if (graded || count <= kFewRows) {
-    rotate_by_jacobi(rows, length, graded, spread);
-  } else {
+    rotate_by_jacobi(rows, 0, length, graded, spread);
+  } else if (spread > 4 || !rotate_by_cross_products(rows, length)) {
     rotate_by_lapack(rows, length);
   }
   Vector lengths(count);
