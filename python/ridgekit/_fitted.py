@@ -163,7 +163,12 @@ class Fit:
 
     def predict(self, X: Any) -> Array:
         """A prediction per row, or a column of them per target. A frame's columns are matched by name."""
-        return self._per_row(self._solved.predict(self._layout.matrix(X)))
+        try:
+            return self._per_row(self._solved.predict(self._layout.matrix(X, scan=False)))
+        except _core.BadValueError as error:
+            reason = error.args[0]
+        self._layout.matrix(X)  # only now is the scan worth its time: it names the place by its labels
+        raise ValueError(reason)
 
     def predict_interval(self, X: Any, level: float = 0.95, weights: Any = None) -> Array:
         """The (lower, upper) bounds for a new observation at each row, of precision `weights`."""

@@ -104,16 +104,10 @@ Fits fit_groups(const Data& data, std::span<const Index> codes, Index groups, co
   require(groups >= 0, "there cannot be ", groups, " groups");
   Fits fits = begin_fits(data, groups, choice);
 
-  Buffer<Index> order(data.size()), labels(data.size());
-  for (Index i = 0; i < data.size(); ++i) {
-    const Index row = order[i] = data.rows[i], code = labels[i] = codes[row];
-    require(code >= 0 && code < groups, "row ", row, " has the group code ", code, ", but there are ", groups,
-            " groups");
-  }
-  const Buffer<Index> starts = sort_by_code(order, labels, groups);
-  // Rows that were in order already are read faster without the list.
-  Data grouped = data;
-  if (!std::is_sorted(labels.begin(), labels.end())) grouped.rows = Selection::of(order);
+  Buffer<Index> order;
+  const Buffer<Index> starts =
+      sort_by_code(data, [&](Index i) { return codes[data.rows[i]]; }, groups, order);
+  const Data grouped{data.x, data.y, data.weights, order.empty() ? data.rows : Selection::of(order)};
   fit_items(fits, data.size() / std::max<Index>(groups, 1), choice, options,
             [&](Index group) { return grouped.slice(starts[group], starts[group + 1] - starts[group]); });
   return fits;

@@ -30,7 +30,12 @@ Buffer<Fold> contiguous_folds(const Data& data, const Summary& summary, Index co
     fail(Status::too_few_rows, "too few rows: cv has ", count, " folds, and ", units, " distinct rows");
   Buffer<Index> starts(units + 1);
   std::iota(starts.begin(), starts.end(), 0);
-  if (repeats) starts = sort_by_code(rows, distinct.original, units);
+  Buffer<Index> order;
+  if (repeats)
+    starts = sort_by_code(
+        {.x = data.x, .rows = Selection::of(rows)}, [&](Index i) { return distinct.original[i]; }, units,
+        order);
+  if (!order.empty()) rows = std::move(order);
   // With the list written twice, the rows outside a fold are a run too.
   rows.resize(2 * n);
   std::copy_n(rows.begin(), n, rows.begin() + n);

@@ -65,6 +65,11 @@ Fit fit_problem(Problem problem, const Choice& choice, const Data* data, const F
     if (decomposition.has_vectors()) fit.spectrum = std::move(decomposition.spectrum);
   }
   Coefficients coefficients = unscale(summary, scaled);
+  for (const double intercept : coefficients.intercept) {  // finite only if every slope is
+    if (!std::isfinite(intercept))
+      throw UndefinedRule(Status::undefined_k,
+                          "the rule is undefined for these data: its coefficients overflow");
+  }
   fit.coef = std::move(coefficients.coef);
   fit.intercept = std::move(coefficients.intercept);
   if (fit.spectrum) {

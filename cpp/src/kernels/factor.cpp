@@ -5,6 +5,25 @@
 namespace ridgekit::RIDGEKIT_LEVEL {
 namespace {
 
+void forward_substitute(const double* u, Index order, double* x, Index columns, Index stride) {
+  const auto solve = [=]<Index Vectors>(double* strip) {
+    for (Index i = 0; i < order; ++i) {
+      Vec sums[Vectors];
+      unrolled<Vectors>([&](Index v) { sums[v] = load(strip + i * stride + v * kLanes); });
+      for (Index k = 0; k < i; ++k) {
+        const Vec factor = u[k * stride + i];
+        unrolled<Vectors>(
+            [&](Index v) { sums[v] = fnma(factor, load(strip + k * stride + v * kLanes), sums[v]); });
+      }
+      const Vec inverse = 1 / u[i * stride + i];
+      unrolled<Vectors>([&](Index v) { store(strip + i * stride + v * kLanes, sums[v] * inverse); });
+    }
+  };
+  Index j = 0;
+  for (; j + kStrip * kLanes <= columns; j += kStrip * kLanes) solve.operator()<kStrip>(x + j);
+  for (; j < columns; j += kLanes) solve.operator()<1>(x + j);
+}
+
 // Reflector j of a panel is I − weight · vv', where v is `head` in row j of the triangle and column j
 // of the block, which is left as it is. overlaps[l] is the product of columns l and j.
 struct Reflector {
@@ -114,6 +133,7 @@ double jacobi_sweep(double* a, Index settled, Index rows, Index length, Index co
 
 void install_factor(Kernels& table) {
   table.cholesky = cholesky<OneMatrix>;
+  table.forward_substitute = forward_substitute;
   table.back_substitute = back_substitute<OneMatrix>;
   table.fold = fold;
   table.jacobi_sweep = jacobi_sweep;

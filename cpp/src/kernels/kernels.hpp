@@ -167,6 +167,8 @@ struct Kernels {
   // factor.cpp
   // U'U in place for the leading square; further columns become U⁻ᵀ times themselves. Failure gives NaN.
   void (*cholesky)(double* a, Index order, Index columns, Index stride);
+  // x becomes U⁻ᵀx, and U⁻¹x.
+  void (*forward_substitute)(const double* u, Index order, double* x, Index columns, Index stride);
   void (*back_substitute)(const double* u, Index order, Index u_stride, double* x, Index columns,
                           Index x_stride);
   // Householder QR of [triangle; block] on pivots `first` to order − 1; the block is zero before `first`.

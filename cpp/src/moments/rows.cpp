@@ -2,7 +2,7 @@
 
 #include <climits>
 #include <cmath>
-#include <numeric>
+
 #include <string_view>
 #include <unordered_map>
 
@@ -154,16 +154,6 @@ WeightedRows present_rows(const Data& data) {
     }
   }
   return present;
-}
-
-Buffer<Index> sort_by_code(Buffer<Index>& rows, std::span<const Index> codes, Index count) {
-  Buffer<Index> starts(count + 1, 0), sorted(rows.size());
-  for (const Index code : codes) ++starts[code + 1];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  Buffer<Index> next = starts;
-  for (std::size_t i = 0; i < rows.size(); ++i) sorted[next[codes[i]]++] = rows[i];
-  rows = std::move(sorted);
-  return starts;
 }
 
 bool merge_repeats(const Data& data, Index most, WeightedRows& distinct) {

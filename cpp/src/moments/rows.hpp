@@ -2,8 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 
 #include "kernels/kernels.hpp"
+#include "platform/message.hpp"
 
 namespace ridgekit {
 
@@ -32,11 +34,19 @@ Table single_column(const Table& table, Index j);
 WeightCount read_rows(const Data& data, const Selection& rows, Layout layout, const double* shift,
                       double* out, Index stride);
 
-// Lets a product fetch rows of X ahead, if they lie in one stretch of memory.
+// Lets a product fetch rows of X ahead, if it is row-major.
 inline void fetch_ahead(const Data& data, Index first, Index count, Product& product) {
   const Table& x = data.x;
-  if (x.separate || data.rows.list || data.rows.step != 1 || x.column_stride > x.row_stride || count <= 0)
+  if (x.separate || x.column_stride > x.row_stride || count <= 0) return;
+  if (data.rows.list || data.rows.step != 1) {  // scattered rows are asked for at once
+    for (Index i = first; i < first + count; ++i) {
+      const char* row = static_cast<const char*>(x.data) + data.rows[i] * x.row_stride;
+      __builtin_prefetch(row, 0, 2);
+      __builtin_prefetch(row + (x.columns - 1) * x.column_stride, 0, 2);
+      __builtin_prefetch(static_cast<const char*>(data.y.data) + data.rows[i] * data.y.row_stride, 0, 2);
+    }
     return;
+  }
   product.upcoming = static_cast<const char*>(x.data) + (data.rows.first + first) * x.row_stride;
   product.upcoming_bytes = count * std::min(x.row_stride, x.columns * x.column_stride);
 }
@@ -68,7 +78,28 @@ WeightedRows present_rows(const Data& data);
 // none repeats or more than `most` are distinct.
 bool merge_repeats(const Data& data, Index most, WeightedRows& distinct);
 
-// A stable counting sort of rows by their codes. Returns where each code's rows start, and the end.
-Buffer<Index> sort_by_code(Buffer<Index>& rows, std::span<const Index> codes, Index count);
+// A stable counting sort of the selected rows by code_of(i), from 0 to count − 1. Returns where each
+// code starts, and the end. `order` stays empty if the rows are in order already.
+template <class CodeOf>
+Buffer<Index> sort_by_code(const Data& data, CodeOf code_of, Index count, Buffer<Index>& order) {
+  const Index size = data.size();
+  Buffer<Index> starts(count + 1, 0);
+  bool sorted = true;
+  for (Index i = 0, previous = 0; i < size;) {
+    const Index code = code_of(i), first = i;
+    require(code >= 0 && code < count, "row ", data.rows[i], " has the group code ", code, ", but there are ",
+            count, " groups");
+    while (++i < size && code_of(i) == code) {
+    }
+    starts[code + 1] += i - first;
+    sorted &= code >= std::exchange(previous, code);
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  if (sorted) return starts;
+  order.resize(size);
+  Buffer<Index> next = starts;
+  for (Index i = 0; i < size; ++i) order[next[code_of(i)]++] = data.rows[i];
+  return starts;
+}
 
 }  // namespace ridgekit

@@ -13,7 +13,7 @@ constexpr Index kSmallTriangle = 32;
 void multiply_in_pieces(const Product& whole, double operations) {
   const int threads = threads_for(operations);
   const Index across = ceil_divide(whole.columns, kPackedColumns);
-  const Index wanted = threads == 1 ? 1 : ceil_divide(4 * threads, across);
+  const Index wanted = threads == 1 ? 1 : ceil_divide(3 * threads, across);
   const Index height = std::min<Index>(2048, padded(ceil_divide(whole.rows, wanted)));
   const Index down = ceil_divide(whole.rows, height);
   const bool packs = height >= 48 && whole.depth >= 32 && whole.depth * whole.columns > 48 * 1024;
@@ -42,14 +42,27 @@ void copy_padded(const double* from, Index count, double* to) {
   if (count > 0) std::memcpy(to, from, kPadding * sizeof(double));
 }
 
+void forward_rows(const double* u, Index order, double* x, Index columns, Index stride) {
+  if (order <= kSmallTriangle) return kernels().forward_substitute(u, order, x, columns, stride);
+  const Index top = padded(order / 2);
+  forward_rows(u, top, x, columns, stride);
+  multiply(
+      {order - top, columns, top, u + top, 1, stride, x, stride, x + top * stride, stride, Update::subtract});
+  forward_rows(u + top * stride + top, order - top, x + top * stride, columns, stride);
+}
+
+// A band of rows at a time: its corner is factored, its columns follow in parallel, and one product
+// takes it out of the rows below.
 void factor_rows(double* a, Index order, Index columns, Index stride) {
   if (order <= kSmallTriangle) return kernels().cholesky(a, order, columns, stride);
-  const Index top = padded(order / 2);
-  double* const rest = a + top * stride + top;
-  factor_rows(a, top, columns, stride);
-  multiply({order - top, columns - top, top, a + top, 1, stride, a + top, stride, rest, stride,
-            Update::subtract, true});
-  factor_rows(rest, order - top, columns - top, stride);
+  const Index top = std::min(padded(order / 2), kPackedDepth), rest = columns - top;
+  double* const corner = a + top * stride + top;
+  factor_rows(a, top, top, stride);
+  parallel_blocks(rest, 192, threads_for(static_cast<double>(top * top * rest)),
+                  [&](Index first, Index count) { forward_rows(a, top, a + top + first, count, stride); });
+  multiply(
+      {order - top, rest, top, a + top, 1, stride, a + top, stride, corner, stride, Update::subtract, true});
+  factor_rows(corner, order - top, rest, stride);
 }
 
 void substitute_rows(const double* u, Index order, double* x, Index columns, Index stride) {

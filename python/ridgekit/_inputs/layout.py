@@ -98,8 +98,8 @@ class Layout:
         response = "y" if targets is None else _numbered("y", targets)
         return Layout(_numbered("x", p), response, by_name=False)
 
-    def matrix(self, X: Any) -> Matrix:
-        """New rows for prediction. A vector of p values is one row. NaN or infinity is an error."""
+    def matrix(self, X: Any, scan: bool = True) -> Matrix:
+        """New rows for prediction. A vector of p values is one row. `scan` makes NaN or infinity an error."""
         if is_pandas(X, "Series") and self._is_one_row(X):
             X = X.to_frame().T.infer_objects()
         frame = as_frame(X)
@@ -111,7 +111,7 @@ class Layout:
         else:
             x = frame.matrix(self._columns(frame, ()))
         self._check_width(x)
-        if (place := find_not_finite(x)) is not None:
+        if scan and (place := find_not_finite(x)) is not None:
             row, column = place
             name, where = f"column {show(self._names[column])} of X", row_name(row, index_of(X))
             raise not_finite(name, column_of(x, column)[row], where, can_drop=False)
