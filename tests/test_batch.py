@@ -185,3 +185,15 @@ def test_labels_that_do_not_fit_are_refused():
         rk.fit_groups(X, y, codes[:35], 1)
     with pytest.raises(ValueError, match="77"):
         rk.fit_groups(X, y, codes, 1).predict(X[:2], [0, 77])
+
+
+def test_groups_from_several_columns_are_crossed_and_remembered():
+    X, y = ref.collinear(120, 2)
+    frame = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "y": y, "site": list("uvw") * 40, "year": [1, 2] * 60})
+    frame.loc[7, "site"] = None
+    fits = rk.fit_groups(frame, "y", ["site", "year"], 2, missing="drop")
+    rows = frame.query("site == 'v' and year == 2")
+    expected = ref.fit(rows[["a", "b"]].to_numpy(), rows["y"].to_numpy(), 2)
+    assert (len(fits), fits.dropped) == (6, 1)
+    assert_allclose(fits.to_frame().loc[("v", 2), ["coef_a", "coef_b"]].astype(float), expected.coef)
+    assert_allclose(fits.predict(rows), rows[["a", "b"]] @ expected.coef + expected.intercept)

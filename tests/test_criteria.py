@@ -186,3 +186,14 @@ def test_folds_of_one_row_are_leave_one_out():
 def test_impossible_folds_are_refused(cv):
     with pytest.raises(ValueError, match=r"cv|fold"):
         rk.fit(*ref.hald(), "cv", cv=cv)
+
+
+def test_contiguous_folds_keep_the_copies_of_a_wide_row_together():
+    X, y = ref.collinear(40, 100, noise=30)
+    rows = np.random.default_rng(0).integers(40, size=40)
+    distinct = list(dict.fromkeys(rows))
+    held = [np.isin(rows, fold) for fold in np.array_split(distinct, 5)]
+    folds = [(np.flatnonzero(~test), np.flatnonzero(test)) for test in held]
+    assert rk.fit(X[rows], y[rows], "cv").k == pytest.approx(
+        rk.fit(X[rows], y[rows], "cv", cv=folds).k, rel=1e-4
+    )

@@ -240,3 +240,8 @@ def test_an_exception_in_a_python_function_reaches_the_caller():
 def test_a_faulty_python_function_is_refused(function, word):
     with pytest.raises(ValueError, match=word):
         value_of(function)
+
+
+def test_a_family_whose_coefficients_overflow_is_undefined():
+    with pytest.raises(rk.UndefinedRuleError, match="overflow"):
+        rk.fit(*ref.hald(), "family; 1e308")

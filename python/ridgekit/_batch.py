@@ -37,6 +37,7 @@ class Fits:
         layout: Layout,
         *,
         groups: Array | None = None,
+        by: str | list[str] | None = None,
         index: Any = None,
         dropped: int = 0,
     ) -> None:
@@ -44,6 +45,7 @@ class Fits:
         self.groups = groups
         self.dropped = dropped
         self._layout = layout
+        self._by = by
         self._index = index
 
     @property
@@ -62,11 +64,14 @@ class Fits:
     def predict(self, X: Any, groups: Any = None) -> Array:
         """Predictions, which are NaN where the item's fit failed.
 
-        For groups, pass the rows and their labels, or the name of the labels' column. Otherwise pass a
-        stack of shape (items, rows, p), or one row per item.
+        After `fit_groups`, `groups` is as it was there; columns that were named need not be named again.
+        Otherwise pass a stack of shape (items, rows, p), or one row per item.
         """
-        if (groups is None) != (self.groups is None):
-            raise ValueError("predict takes each row's group after fit_groups, and only then")
+        groups = self._by if groups is None else groups
+        if groups is None and self.groups is not None:
+            raise ValueError("pass each row's group too: predict(X, groups)")
+        if groups is not None and self.groups is None:
+            raise ValueError("these fits have no groups; pass X alone")
         if groups is None and np.ndim(X) == 3:
             return self._predict_stack(as_numbers(X, "X"))
         x = self._layout.matrix(X)
@@ -90,14 +95,22 @@ class Fits:
         frame = pd.DataFrame(
             np.column_stack([self.k, self.intercept, self.coef]),
             columns=["k", "intercept", *(f"coef_{name}" for name in self.names)],
-            index=self._index if self.groups is None else pd.Index(self.groups, name="group"),
+            index=self._index if self.groups is None else self._group_index(),
             copy=False,
         )
         frame["status"] = self.status
         return frame
 
     def __repr__(self) -> str:
-        return f"<Fits: {len(self)} items, {np.count_nonzero(self._codes)} failed, p={self.coef.shape[1]}>"
+        return f"<Fits: {len(self)} items, {np.count_nonzero(self._codes)} without a fit, p={self.coef.shape[1]}>"
+
+    def _group_index(self) -> pd.Index[Any]:
+        import pandas as pd
+
+        assert self.groups is not None
+        if isinstance(self._by, list) and len(self._by) > 1:
+            return pd.MultiIndex.from_tuples(self.groups, names=self._by)
+        return pd.Index(self.groups, name="group")
 
     def _predict_stack(self, stack: Array) -> Array:
         if stack.shape[::2] != self.coef.shape:
@@ -166,8 +179,9 @@ def fit_groups(
 ) -> Fits:
     """Fit each group of rows by itself, with its own k.
 
-    `groups` holds a label per row, of any type and in any order, or names the labels' column. The other
-    arguments are those of `fit`, except that a missing value fails only its own group.
+    `groups` holds a label per row, of any type and in any order, or names the labels' column, or several
+    columns to cross. The other arguments are those of `fit`, except that a missing value fails only its own
+    group, unless a model formula reads it.
     """
     if groups is None:
         raise ValueError("groups is needed: pass a label per row, or the name of their column")
@@ -176,7 +190,8 @@ def fit_groups(
     labels, codes = encode_groups(data.groups)
     options = model_options(scale, intercept, data.layout)
     results = call(_core.fit_groups, data, codes, len(labels), choice, *options, count)
-    return Fits(results, data.layout, groups=labels, dropped=data.dropped)
+    named = isinstance(groups, str) or (isinstance(groups, list) and len(groups) != len(codes))
+    return Fits(results, data.layout, groups=labels, by=groups if named else None, dropped=data.dropped)
 
 
 def fit_rolling(
@@ -201,8 +216,8 @@ def fit_rolling(
         forgetting: How much each row weighs, relative to the next. The rules and criteria then use the
             effective n, (Σw)² / Σw².
         min_rows: The first window to fit ends at this row. By default `window`, or p + 2 without one.
-        missing: Under ``"raise"``, a missing value fails the windows that hold it. Under ``"drop"``, its row
-            keeps its place, with weight 0.
+        missing: Under ``"raise"``, a missing value fails the windows that hold it, or is an error if a model
+            formula reads it. Under ``"drop"``, its row keeps its place, with weight 0.
 
     The other arguments are those of `fit`. loo and cv need a fixed window and no forgetting, and refit
     each window from its rows; with any other k, a step's cost does not grow with the window.

@@ -44,16 +44,16 @@ def label_of(k: KSpec) -> str:
     return repr(float(k)).removesuffix(".0")
 
 
-def label_rules(rules: RuleList) -> dict[str, KSpec]:
+def label_rules(rules: RuleList, name: Callable[[Any], str] = label_of) -> dict[str, KSpec]:
     """Rules by label, in order. None means the paper's fourteen and auto."""
     if rules is None:
         rules = [*registry.paper, "auto"]
     if isinstance(rules, Mapping):
         pairs = [(str(label), rule) for label, rule in rules.items()]
     elif isinstance(rules, Iterable) and not isinstance(rules, str):
-        pairs = [(label_of(rule), rule) for rule in rules]
+        pairs = [(name(rule), rule) for rule in rules]
     else:
-        pairs = [(label_of(rules), rules)]
+        pairs = [(name(rules), rules)]
     if not pairs:
         raise ValueError("rules is empty: name at least one, or pass None for the usual ones")
     labelled: dict[str, KSpec] = {}

@@ -92,7 +92,8 @@ class Diagnosis:
     def f_statistics(self) -> Array:
         """Per column, the F of its regression on the others; NaN for one column, or too few rows."""
         p = self._found.rank
-        return np.maximum(self.vif - 1, 0) * ((self.n - p) / (p - 1) if 1 < p < self.n else np.nan)
+        inflation: Array = np.maximum(self.vif - 1, 0)
+        return inflation * ((self.n - p) / (p - 1) if 1 < p < self.n else np.nan)
 
     @property
     def f_p_values(self) -> Array:

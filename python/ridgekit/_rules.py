@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from ridgekit import _catalogue
+from ridgekit import _catalogue, _core
 from ridgekit._catalogue import BUILT_IN, Rule
 
 if TYPE_CHECKING:
@@ -86,8 +86,6 @@ class Registry(Mapping[str, Rule]):
 
 def define_rule(name: str, formula: str, citation: str = "", note: str = "") -> Rule:
     """Check a user's name and formula, and make the rule without registering it."""
-    from ridgekit import _core
-
     if not isinstance(name, str) or not name.isidentifier():
         raise ValueError(f"a rule's name is made of letters, digits and underscores, unlike {name!r}")
     if name in BUILT_IN:
@@ -104,8 +102,6 @@ def define_rule(name: str, formula: str, citation: str = "", note: str = "") -> 
 
 
 def _is_formula(text: str) -> bool:
-    from ridgekit import _core
-
     try:
         _core.Choice(text)
     except _core.FormulaError:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ridgekit import _core
+from ridgekit._checks import one_of, whole_number
 from ridgekit._choice import KSpec, RuleList, label_rules, to_choice
 from ridgekit._inputs import as_numbers, prepare
 from ridgekit._inputs.arrays import find_not_finite
@@ -28,6 +29,7 @@ BETAS = ("top", "bottom", "equal", "random")
 MEASURES = ("bias", "ols", "prediction", "sd_k", "rank")
 MAX_SCENARIOS = 1_000_000
 TIE_WIDTH = 1.96  # in paired standard errors
+_SEVERAL = "; to run several, use ridgekit.study.Study"
 
 
 @dataclass(frozen=True)
@@ -113,16 +115,17 @@ def make_scenarios(
     else:
         design_name, matrix = "given", _read_predictors(X)
     if not isinstance(errors, str):
-        raise ValueError(f"errors must name one law, such as 'normal' or 't(5)', not {errors!r}")
+        raise ValueError(f"errors must name one law, such as 'normal' or 't(5)', not {errors!r}{_SEVERAL}")
+    _refuse_several_names(beta, "beta")
     beta_vector = None if isinstance(beta, str) else _finite_array(beta, "beta", dimensions=1)
     options = {
         "replications": whole_number(replications, "replications", 2, 2**40),
         "seed": read_seed(seed),
-        "scale": _one_of(scale, "scale", ("sd", "correlation", "none")),
+        "scale": one_of(scale, "scale", ("sd", "correlation", "none")),
         "design": design_name,
         "matrix": matrix,
         "redraw": bool(redraw),
-        "beta": _one_of(beta, "beta", BETAS) if beta_vector is None else "given",
+        "beta": one_of(beta, "beta", BETAS) if beta_vector is None else "given",
         "beta_vector": beta_vector,
         "errors": errors,
         "measures": read_measures(measures),
@@ -167,7 +170,8 @@ def make_grid(
 def read_design(design: str | ArrayLike) -> tuple[str, NDArray[np.float64] | None]:
     """The design's name in the core, and its covariance matrix if it is one."""
     if isinstance(design, str):
-        return _one_of(design, "design", DESIGNS), None
+        return one_of(design, "design", DESIGNS), None
+    _refuse_several_names(design, "design")
     return "covariance", _finite_array(design, "a covariance matrix as design", dimensions=2)
 
 
@@ -179,23 +183,13 @@ def read_seed(seed: object) -> int:
 def read_measures(measures: str | Iterable[str]) -> list[str]:
     """The extra measures asked for, each once and in the order of their columns."""
     asked = list(measures) if isinstance(measures, Iterable) and not isinstance(measures, str) else [measures]
-    names = {_one_of(name, "measure", (*MEASURES, "all")) for name in asked}
+    names = {one_of(name, "measure", (*MEASURES, "all")) for name in asked}
     return [name for name in MEASURES if name in names or "all" in names]
 
 
-def whole_number(value: object, name: str, least: int, most: int) -> int:
-    """`value` as an int, if it is a whole number within the bounds. 1e6 is one."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or not least <= value <= most:
-        raise ValueError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
-    return int(value)
-
-
-def _one_of(value: object, name: str, known: tuple[str, ...]) -> str:
-    if not isinstance(value, str) or value not in known:
-        raise ValueError(f"unknown {name} {value!r}; choose from {', '.join(known)}")
-    return value
+def _refuse_several_names(value: object, name: str) -> None:
+    if isinstance(value, list | tuple) and value and all(isinstance(entry, str) for entry in value):
+        raise ValueError(f"{name} takes one name, not {value!r}{_SEVERAL}")
 
 
 def _implied(name: str, given: ArrayLike | None, size: int, source: str) -> int:

@@ -83,8 +83,7 @@ def read_sample(X: Any, y: Any, groups: Any, cohorts: Any, missing: str) -> Samp
 
     usable = np.ones(given.rows, dtype=np.bool_)
     labels = [_read_labels(role, source, X, y, usable, missing) for role, source in roles]
-    # A formula may use such a column on purpose.
-    taken = {name for _, name in roles if isinstance(name, str) and name not in (given.formula or "")}
+    taken = _label_only_columns(given, {name for _, name in roles if isinstance(name, str)})
     if taken and given.frame is not None:
         rest = {name: given.frame.series(name) for name in given.frame.names if name not in taken}
         X, y = (rest, y) if given.formula is None else (X, rest)
@@ -109,6 +108,16 @@ def _grouping_columns(groups: Any, given: Arguments) -> dict[str, Any]:
     if is_list and given.frame is not None and all(isinstance(name, str) for name in groups):
         return {name: name for name in groups}
     return {} if groups is None else {"groups": groups}
+
+
+def _label_only_columns(given: Arguments, labelling: set[str]) -> set[str]:
+    """The labelling columns, less those that a formula uses on purpose."""
+    if given.formula is None or given.frame is None:
+        return labelling
+    from ridgekit._inputs.formula import Formula
+
+    formula = Formula.parse(given.formula, [name for name in given.frame.names if name not in labelling])
+    return labelling - {name for expression in formula.expressions() for name in expression.columns}
 
 
 def _read_labels(

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ridgekit._calls import check_level
+from ridgekit._checks import one_of
 from ridgekit._inputs.arrays import reads_as_number
 from ridgekit._rules import rules
 from ridgekit.tables import format_number, printable, render
@@ -91,8 +92,7 @@ class Summary:
     def __init__(self, fit: Fit, level: float = 0.95, method: str = "ols") -> None:
         import pandas as pd
 
-        if method not in _INTERVALS:
-            raise ValueError(f"unknown method {method!r}; the methods are {', '.join(_INTERVALS)}")
+        one_of(method, "method", _INTERVALS)
         check_level(level)
         self._fit = fit
         self._responses = [fit.response] if isinstance(fit.response, str) else list(fit.response)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 
 from ridgekit._batch import fit_batch
 from ridgekit._calls import model_options
+from ridgekit._checks import whole_number
 from ridgekit._choice import label_of, to_choice
 from ridgekit._strata import Stratum, read_sample
 
@@ -95,10 +95,9 @@ def validate(
     """
     import pandas as pd
 
-    _check_count("repeats", repeats, least=1)
-    _check_count("seed", seed, least=0)
-    if not (train_size is None or (isinstance(train_size, float) and 0 < train_size < 1)):
-        _check_count("train_size", train_size, least=_FEWEST_ROWS, otherwise=", or a share between 0 and 1")
+    repeats, seed = whole_number(repeats, "repeats", 1), whole_number(seed, "seed", 0)
+    if not (train_size is None or (isinstance(train_size, float | np.floating) and 0 < train_size < 1)):
+        train_size = whole_number(train_size, "train_size, unless a share between 0 and 1,", _FEWEST_ROWS)
     if train_size is None and cohorts is None:
         train_size = 0.5
 
@@ -131,14 +130,11 @@ def validate(
     return table
 
 
-def _check_count(name: str, value: object, least: int, otherwise: str = "") -> None:
-    if not isinstance(value, numbers.Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}{otherwise}, not {value!r}")
-
-
 def _estimators(rules: Any, seed: int, options: Mapping[str, Any]) -> dict[str, _Estimator]:
     if rules is None:
         rules = ["ols", "auto"]
+    elif _is_regressor(rules):  # An ensemble would pass for a list.
+        rules = [rules]
     if isinstance(rules, Mapping):
         labelled = [(str(label), rule) for label, rule in rules.items()]
     else:
@@ -174,7 +170,8 @@ def _seeded(regressor: Any, seed: int) -> Any:
 
     copy = clone(regressor)
     unset = [name for name, value in copy.get_params().items() if value is None]
-    return copy.set_params(**{name: seed for name in unset if name.split("__")[-1] == "random_state"})
+    states = [name for name in unset if name.split("__")[-1] == "random_state"]
+    return copy.set_params(**dict.fromkeys(states, seed % 2**32))  # scikit-learn's seeds have 32 bits
 
 
 def _try_ridge(k: Any, options: Mapping[str, Any], stratum: Stratum, train: NDArray[np.intp]) -> _Trial:

@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from ridgekit import _core
+from ridgekit import __version__, _core
 from ridgekit._scenarios import Columns, Scenarios
 
 Progress = Callable[[int], object] | None
@@ -72,8 +72,6 @@ def run_pieces(
 
 
 def _run_piece(scenarios: Scenarios, variant: int, start: int, threads: int, progress: Progress) -> Piece:
-    from ridgekit import __version__
-
     results = scenarios.run(threads, progress)
     return Piece(variant, start, start + len(scenarios), results, __version__, _core.simd_level())
 

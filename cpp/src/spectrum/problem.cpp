@@ -46,6 +46,14 @@ bool is_regular(Problem& problem) {
   return true;
 }
 
+// Whether tall data are wide but for repeated rows. Many copies of just enough rows are no resample:
+// they are what a full set of dummies looks like when it determines y.
+bool is_resampled_wide(const Data& data, const Summary& summary, WeightedRows& distinct) {
+  if (!merge_repeats(data, summary.order(), distinct)) return false;
+  const Index count = std::ssize(distinct.rows);
+  return count > summary.intercept && (summary.rows < 2 * count || summary.order() >= 2 * count);
+}
+
 Problem wide_problem(const Data& data, const Conventions& conventions) {
   WeightedRows present = present_rows(data);
   const Index rows = std::ssize(present.rows);
@@ -104,9 +112,7 @@ Problem prepare(const Data& data, const Conventions& conventions) {
   moments.shift = std::move(means);
   absorb(moments, data);
   problem = prepare(moments, conventions, static_cast<double>(rows));
-  // Data that are wide but for repeated rows, as a bootstrap makes, must be treated as wide.
-  if (WeightedRows distinct; !problem.regular && merge_repeats(data, problem.summary.order(), distinct) &&
-                             std::ssize(distinct.rows) > conventions.intercept) {
+  if (WeightedRows distinct; !problem.regular && is_resampled_wide(data, problem.summary, distinct)) {
     return dual_problem(data, distinct, rows, conventions);
   }
   return problem;

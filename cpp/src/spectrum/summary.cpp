@@ -80,7 +80,11 @@ void flush_exact_fits(const Summary& summary, const Matrix& ols, Vector& rss) {
     // The residual is itself a combination of the columns and y.
     const double size = terms[t] + square(summary.norm[j]);
     const double noise_share = (noise[t] + square(summary.norm[j] * noise_of(summary, j))) / size;
-    if (rss[t] <= size * square(zero_length(summary, std::sqrt(noise_share)))) rss[t] = 0;
+    const double rounding = size * square(zero_length(summary, std::sqrt(noise_share)));
+    // Huge coefficients that merely fit noise must not excuse a residual that matters beside y.
+    const double negligible =
+        square(summary.norm[j] * std::max(1e-8, zero_length(summary, noise_of(summary, j))));
+    if (rss[t] <= std::min(rounding, negligible)) rss[t] = 0;
   }
 }
 

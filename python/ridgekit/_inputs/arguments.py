@@ -99,6 +99,16 @@ class Arguments:
 
         if isinstance(groups, str):
             labels = as_labels(self._take([groups], "groups").series(groups))
+        elif (
+            isinstance(groups, list)
+            and groups
+            and self.frame is not None
+            and _are_columns(groups, self.frame)
+        ):
+            columns = [pd.Series(as_labels(self._take([name], "groups").series(name))) for name in groups]
+            labels = as_labels(list(zip(*columns, strict=True)) if len(columns) > 1 else columns[0])
+            if (incomplete := np.any([column.isna() for column in columns], axis=0)).any():
+                labels = np.where(incomplete, np.array(None), labels)
         else:
             labels = as_labels(groups)
             self._align("groups", len(labels), index_of(groups))
@@ -132,6 +142,11 @@ class Arguments:
                 f"{show(index[row])}, not {show(self.index[row])}. "
                 "Align them, or pass .to_numpy() to pair the rows by position"
             )
+
+
+def _are_columns(values: list[Any], frame: Frame) -> bool:
+    """Whether a list names columns, as opposed to holding a label per row."""
+    return len(values) != frame.rows and all(isinstance(value, str) and value in frame for value in values)
 
 
 def _are_names(values: Any, frame: Frame) -> bool:
