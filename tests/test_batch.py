@@ -1,6 +1,7 @@
 """rk.fit_batch and rk.fit_groups: every item equals its own fit."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 

@@ -146,3 +146,14 @@ def test_what_moments_cannot_do_is_refused():
         rk.Moments().fit(1)
     with pytest.raises(ValueError, match="column"):
         moments + rk.Moments().update(X[:, :2], y)
+
+
+def test_repeated_rows_of_wide_data_count_once():
+    X, y = ref.collinear(30, 60, noise=10)
+    rows = np.random.default_rng(0).integers(30, size=30)
+    distinct, copies = np.unique(rows, return_counts=True)
+    expected = rk.fit(X[distinct], y[distinct], "gcv", scale="none", weights=copies).k
+    assert expected > 0
+    assert rk.Moments().update(X[rows], y[rows]).fit("gcv", scale="none").k == pytest.approx(
+        expected, rel=1e-6
+    )

@@ -102,7 +102,8 @@ class Fits:
         return frame
 
     def __repr__(self) -> str:
-        return f"<Fits: {len(self)} items, {np.count_nonzero(self._codes)} without a fit, p={self.coef.shape[1]}>"
+        unfitted = np.count_nonzero(self._codes)
+        return f"<Fits: {len(self)} items, {unfitted} without a fit, p={self.coef.shape[1]}>"
 
     def _group_index(self) -> pd.Index[Any]:
         import pandas as pd

@@ -15,6 +15,7 @@ from ridgekit._calls import check_level
 from ridgekit._checks import one_of
 from ridgekit._inputs.arrays import reads_as_number
 from ridgekit._rules import rules
+from ridgekit._wording import counted
 from ridgekit.tables import format_number, printable, render
 
 if TYPE_CHECKING:
@@ -128,8 +129,8 @@ class Summary:
     def _blocks(self) -> Iterator[Block]:
         fit, targets = self._fit, len(self._responses)
         yield (
-            f"Ridge regression of {self._responses[0] if targets == 1 else _count(targets, 'target')} "
-            f"on {_count(len(fit.names), 'predictor')}, {_rows(fit.n, fit.dropped)}."
+            f"Ridge regression of {self._responses[0] if targets == 1 else counted(targets, 'target')} "
+            f"on {counted(len(fit.names), 'predictor')}, {_rows(fit.n, fit.dropped)}."
         )
         terms = len(self.table) // targets
         for target, response in enumerate(self._responses[:_MOST_TARGETS]):
@@ -179,7 +180,7 @@ def _diagnosis_blocks(diagnosis: Diagnosis) -> Iterator[Block]:
     import pandas as pd
 
     names = diagnosis.names
-    yield f"Collinearity of {_count(len(names), 'predictor')}, {_rows(diagnosis.n, diagnosis.dropped)}."
+    yield f"Collinearity of {counted(len(names), 'predictor')}, {_rows(diagnosis.n, diagnosis.dropped)}."
     yield from diagnosis.verdict.splitlines()
     yield diagnosis.to_frame()
 
@@ -214,9 +215,5 @@ def _diagnosis_blocks(diagnosis: Diagnosis) -> Iterator[Block]:
     )
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _rows(used: int, dropped: int) -> str:
-    return f"from {_count(used, 'row')}" + (f" ({dropped:,} dropped for missing values)" if dropped else "")
+    return f"from {counted(used, 'row')}" + (f" ({dropped:,} dropped for missing values)" if dropped else "")

@@ -1,6 +1,7 @@
 #include "moments/triangle.hpp"
 #include "platform/dense.hpp"
 #include "platform/message.hpp"
+#include "spectrum/decompose.hpp"
 #include "spectrum/summary.hpp"
 
 namespace ridgekit {
@@ -44,6 +45,17 @@ bool is_regular(Problem& problem) {
   if (!std::ranges::all_of(lengths, [=](double length) { return length < most; })) return false;
   flush_exact_fits(summary, right_part(work, m), problem.rss);
   return true;
+}
+
+// Moments cannot show repeated rows, but wide data betray them: the rank falls and the fit stays exact.
+void discount_repeats(Problem& problem) {
+  const Spectrum spectrum = decompose(problem, Detail::values).spectrum;
+  if (spectrum.rank() == 0 ||
+      std::any_of(spectrum.rss.begin(), spectrum.rss.end(), [](double rss) { return rss > 0; }))
+    return;
+  Summary& summary = problem.summary;
+  summary.effective_rows =
+      std::min(summary.effective_rows, static_cast<double>(spectrum.rank() + summary.intercept));
 }
 
 // Whether tall data are wide but for repeated rows. Many copies of just enough rows are no resample:
@@ -94,6 +106,7 @@ Problem prepare(const Moments& moments, const Conventions& conventions, double e
   problem.system = Matrix(order, order);
   for (Index i = 0; i < order; ++i) std::copy_n(rows[i], order, problem.system[i]);
   problem.regular = is_regular(problem);
+  if (!problem.regular && summary.free_rows() <= static_cast<double>(order)) discount_repeats(problem);
   return problem;
 }
 
