@@ -4,7 +4,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-add_compile_options(-Wall -Wextra -fno-math-errno $<$<BOOL:${RIDGEKIT_WERROR}>:-Werror>)
+add_compile_options(-Wall -Wextra -Wno-psabi -fno-math-errno $<$<BOOL:${RIDGEKIT_WERROR}>:-Werror>)
 
 if(RIDGEKIT_PYTHON)
   set(CMAKE_CXX_VISIBILITY_PRESET hidden)
