@@ -32,3 +32,23 @@ def run_python():
         )
 
     return run
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """A client of two local Dask worker processes. It is not the default scheduler."""
+    from dask.distributed import Client, LocalCluster
+
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            processes=True,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            local_directory=tmp_path_factory.mktemp("dask"),
+        ) as local,
+        Client(local, set_as_default=False) as client,
+    ):
+        yield client

@@ -8,7 +8,6 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ridgekit as rk
@@ -22,23 +21,6 @@ FRAME = pd.DataFrame(X, columns=list("abcd")).assign(
     y=y, w=weights, site=np.repeat(["west", "east", "north", "south"], 50), year=np.repeat([3, 1], 100)
 )
 NUMERIC = FRAME[[*"abcd", "y", "w"]]
-
-
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    with (
-        LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            processes=True,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            local_directory=tmp_path_factory.mktemp("dask"),
-        ) as local,
-        Client(local, set_as_default=False) as client,
-    ):
-        yield client
 
 
 def assert_same(fit, expected):

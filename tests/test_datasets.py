@@ -42,7 +42,7 @@ def test_each_load_is_fresh():
 
 
 def test_unknown_name():
-    with pytest.raises(ValueError, match="unknown data set 'iris'; the data sets are hald"):
+    with pytest.raises(ValueError, match="unknown data set 'iris'; choose from hald"):
         datasets.load("iris")
 
 

@@ -100,6 +100,11 @@ def test_misuse_is_named():
         plots.ridge_trace(path, rk.fit(X, np.column_stack([Y, -Y])))
     with pytest.raises(ValueError, match="two positive"):
         plots.vif_trace(rk.path(X, Y, [0, 1]))
+    for not_a_path in (fit, rk.compare(X, Y)):
+        with pytest.raises(ValueError, match=r"ridgekit\.path"):
+            plots.vif_trace(not_a_path)
+    with pytest.raises(ValueError, match="result of diagnose"):
+        plots.correlations(X)
     with pytest.raises(ValueError, match="bic"):
         plots.criterion_curve(path, fit, "bic")
     with pytest.raises(ValueError, match="no column 'speed'"):

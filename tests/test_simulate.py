@@ -178,6 +178,8 @@ OWN = {"n": None, "p": None, "rho": None}
         ({"beta": [1, np.nan, 2]}, r"beta holds nan at \[1\]"),
         ({"errors": "cauchy"}, "cauchy"),
         ({"errors": ["normal"]}, "errors must name one law"),
+        ({"beta": ["top", "bottom"]}, "beta takes one name.*Study"),
+        ({"design": ["ar1"]}, "design takes one name.*Study"),
         ({"errors": "t(0)"}, r"t\b"),
         ({"errors": "ar1(1)"}, "ar1"),
         ({"errors": "contaminated(2, 3)"}, "contaminated"),

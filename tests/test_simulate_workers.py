@@ -6,7 +6,6 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
 
 import ridgekit as rk
 
@@ -41,21 +40,11 @@ def other_processes(folder):
     return {int(path.name) for path in folder.iterdir() if path.name.isdigit()} - {os.getpid()}
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    with (
-        LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            processes=True,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            local_directory=tmp_path_factory.mktemp("dask"),
-        ) as cluster,
-        Client(cluster) as client,
-    ):
-        yield client
+@pytest.fixture
+def cluster(cluster):
+    """joblib's Dask backend finds the current client by itself."""
+    with cluster.as_current():
+        yield cluster
 
 
 def test_joblib_processes_give_the_same_bits(rules, tmp_path, capsys):

@@ -118,3 +118,9 @@ def test_a_diagnosis_of_any_shape_is_readable(shape):
     assert f"x{shape[1] - 1}" in text
     assert "nan" not in text.split()
     assert max(map(len, text.splitlines())) <= 110
+
+
+def test_rounding_error_is_not_shown_as_an_r2():
+    for seed in range(10):
+        rows = np.random.default_rng(seed).standard_normal((58, 3))
+        assert "R² 0, adjusted R² 0," in str(rk.fit(rows[:, :2], rows[:, 2], np.inf).summary())

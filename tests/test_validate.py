@@ -187,12 +187,12 @@ def test_missing_values_are_named_or_dropped(students, column):
     [
         ({"train_size": 118}, r"too few rows \(120\)"),
         ({"train_size": 100, "groups": "sex"}, "no group can be validated"),
-        ({"train_size": 1.0}, "train_size must be"),
-        ({"train_size": 2}, "train_size must be"),
+        ({"train_size": 1.0}, "train_size.*must be"),
+        ({"train_size": 2}, "train_size.*must be"),
         ({"repeats": 0}, "repeats must be"),
         ({"seed": -1}, "seed must be"),
         ({"rules": []}, "rules is empty"),
-        ({"rules": ["hkb", "hkb"]}, "two rules are labelled 'hkb'"),
+        ({"rules": ["hkb", "hkb"]}, "'hkb' is given twice"),
         ({"rules": ["hbk"]}, "hbk"),
         ({"rules": [Lasso]}, "Lasso is a class"),
         ({"groups": ["sex", "age"]}, "no column 'age'"),
@@ -210,3 +210,17 @@ def test_bad_arguments_are_named(students, options, message):
 def test_several_responses_are_refused(students):
     with pytest.raises(ValueError, match="one response"):
         rk.validate(students[["a"]], students[["b", "c"]])
+
+
+def test_a_label_column_is_no_predictor_though_the_formula_contains_its_name(students):
+    frame = students[[*PREDICTORS, "year", "y"]].rename(columns={"y": "first_year_gpa"})
+    every, listed = (
+        rk.validate(f"first_year_gpa ~ {terms}", frame, "hkb", groups="year", repeats=5)
+        for terms in (".", "a + b + c")
+    )
+    assert_frame_equal(every, listed)
+
+
+def test_an_ensemble_alone_is_one_regressor_and_takes_any_seed(students):
+    table = rk.validate(students[PREDICTORS], students["y"], RandomForestRegressor(2), repeats=2, seed=2**40)
+    assert table["status"].tolist() == ["ok"]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from ridgekit import _core, _runtime
 from ridgekit._calls import call, model_options
+from ridgekit._checks import whole_number
 from ridgekit._choice import KSpec, to_choice
 from ridgekit._inputs import Layout, as_numbers, encode_groups, prepare
 from ridgekit._inputs.arguments import Arguments
@@ -236,8 +236,4 @@ def fit_rolling(
 
 
 def _length(name: str, rows: int | None) -> int:
-    if rows is None:
-        return 0
-    if isinstance(rows, bool) or not isinstance(rows, numbers.Integral) or rows < 1:
-        raise ValueError(f"{name} must be a positive whole number of rows or None, not {rows!r}")
-    return min(int(rows), 2**62)
+    return 0 if rows is None else min(whole_number(rows, name, 1), 2**62)

@@ -2,20 +2,17 @@
 
 import contextlib
 import functools
-import numbers
 import os
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ridgekit._checks import whole_number
+
 
 def thread_count(threads: int | None) -> int:
     """The core's argument for `threads`, where 0 stands for the default."""
-    if threads is None:
-        return 0
-    if isinstance(threads, bool) or not isinstance(threads, numbers.Integral) or threads < 1:
-        raise ValueError(f"threads must be a positive whole number or None, not {threads!r}")
-    return min(int(threads), 4096)
+    return 0 if threads is None else min(whole_number(threads, "threads", 1), 4096)
 
 
 def with_blas_threads(threads: int, job: Callable[[], None]) -> None:

@@ -149,7 +149,8 @@ class Summary:
         shown = []
         for attribute, name in _STATISTICS.items():
             with contextlib.suppress(ValueError):  # An interpolating fit does not have them all.
-                shown.append(f"{name} {format_number(np.ravel(getattr(fit, attribute))[target])}")
+                value = np.ravel(getattr(fit, attribute))[target]
+                shown.append(f"{name} {format_number(round(value, 12))}")  # An R² of -4e-16 is 0.
         k = np.ravel(fit.k)[target]
         choice = (
             f"Shrunk by {fit.rule}" if math.isnan(k) else f"k = {format_number(k)} ({describe_choice(fit)})"

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ridgekit._batch import fit_batch
 from ridgekit._calls import model_options
 from ridgekit._checks import whole_number
-from ridgekit._choice import label_of, to_choice
+from ridgekit._choice import label_of, label_rules, to_choice
 from ridgekit._strata import Stratum, read_sample
 
 if TYPE_CHECKING:
@@ -135,18 +135,8 @@ def _estimators(rules: Any, seed: int, options: Mapping[str, Any]) -> dict[str, 
         rules = ["ols", "auto"]
     elif _is_regressor(rules):  # An ensemble would pass for a list.
         rules = [rules]
-    if isinstance(rules, Mapping):
-        labelled = [(str(label), rule) for label, rule in rules.items()]
-    else:
-        is_list = isinstance(rules, Iterable) and not isinstance(rules, str)
-        labelled = [(_label(rule), rule) for rule in (rules if is_list else [rules])]
-    if not labelled:
-        raise ValueError("rules is empty: name at least one rule or regressor")
-
     estimators: dict[str, _Estimator] = {}
-    for label, rule in labelled:
-        if label in estimators:
-            raise ValueError(f"two rules are labelled {label!r}: pass a mapping from labels to rules")
+    for label, rule in label_rules(rules, _label).items():
         if _is_regressor(rule):
             estimators[label] = partial(_try_regressor, _seeded(rule, seed))
         else:

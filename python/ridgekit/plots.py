@@ -6,47 +6,32 @@ through `figure.axes`, or leave it as the last line of a notebook cell.
 
 from __future__ import annotations
 
-import io
 import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ridgekit._diagnose import Diagnosis
+from ridgekit._drawing import Figure, as_label
 from ridgekit._summary import describe_choice
-from ridgekit.tables import format_number, printable
-
-try:
-    from matplotlib import colormaps
-    from matplotlib.figure import Figure
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError('plots need the plot extra: pip install ".[plot]"', name=error.name) from None
+from ridgekit.tables import format_number
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
     from numpy.typing import NDArray
 
-    from ridgekit._diagnose import Diagnosis
     from ridgekit._fitted import Fit
 
 __all__ = ["bias_variance", "correlations", "criterion_curve", "ridge_trace", "rule_comparison", "vif_trace"]
 
 # Grey is kept for the lines that have no name in the legend.
 _COLOURS = [f"tab:{name}" for name in ("blue", "orange", "green", "red", "purple", "brown", "pink", "cyan")]
-_LONGEST_LABEL = 28
 _MOST_TICKS = 30
 _MOST_ANNOTATED = 15
 _CRITERIA = {"aicc": "AICc", "reml": "REML", "gcv": "GCV", "loo": "Leave-one-out error"}
 _MEASURES = {"k": "k", "mse": "Plug-in MSE", "loo_mse": "Leave-one-out MSE"}
-
-
-class _Figure(Figure):
-    def _repr_png_(self) -> bytes:
-        """Notebooks show a plain Figure only after pyplot has been loaded."""
-        image = io.BytesIO()
-        self.savefig(image, format="png")
-        return image.getvalue()
 
 
 def ridge_trace(path: pd.DataFrame, fit: Fit) -> Figure:
@@ -112,7 +97,7 @@ def criterion_curve(
         raise ValueError(f"criteria must be among {', '.join(_CRITERIA)}, not {criteria!r}")
     path = _drawable(path)
     rows, columns = math.ceil(len(criteria) / 2), min(len(criteria), 2)
-    figure = _Figure(figsize=(7.5, 1.5 + 1.8 * rows), layout="constrained")
+    figure = Figure(7.5, 1.5 + 1.8 * rows)
     for position, criterion in enumerate(criteria, start=1):
         axes = figure.add_subplot(rows, columns, position)
         _style_along_k(axes, path, _CRITERIA[criterion], "")
@@ -133,15 +118,19 @@ def criterion_curve(
 
 def correlations(diagnosis: Diagnosis) -> Figure:
     """Plot the predictors' correlation matrix. A constant column, which has no correlations, is grey."""
+    from matplotlib import colormaps
+
+    if not isinstance(diagnosis, Diagnosis):
+        raise ValueError(f"correlations plots the result of diagnose, not a {type(diagnosis).__name__}")
     matrix, count = diagnosis.correlation, len(diagnosis.names)
     side = min(3.2 + 0.3 * count, 7.0)
-    figure = _Figure(figsize=(side + 1, side), layout="constrained")
+    figure = Figure(side + 1, side)
     axes = figure.add_subplot()
     image = axes.imshow(matrix, vmin=-1, vmax=1, cmap=colormaps["RdBu_r"].with_extremes(bad="0.8"))
     figure.colorbar(image, ax=axes, shrink=0.7)
     axes.set_title("Correlations", loc="left")
     ticks = range(0, count, math.ceil(count / _MOST_TICKS))
-    labels = [_label(diagnosis.names[tick]) for tick in ticks]
+    labels = [as_label(diagnosis.names[tick]) for tick in ticks]
     axes.set_xticks(ticks, labels, rotation=45, ha="right", rotation_mode="anchor", fontsize="small")
     axes.set_yticks(ticks, labels, fontsize="small")
     if count <= _MOST_ANNOTATED:
@@ -169,12 +158,12 @@ def rule_comparison(comparison: pd.DataFrame, measures: str | Sequence[str] | No
         raise ValueError(f"the comparison has no column {unknown[0]!r}")
 
     count = len(comparison)
-    figure = _Figure(figsize=(8.5, 1.1 + 0.26 * count), layout="constrained")
+    figure = Figure(8.5, 1.1 + 0.26 * count)
     panels = figure.subplots(1, len(measures), sharey=True, squeeze=False, gridspec_kw={"wspace": 0.1})[0]
     for axes, measure in zip(panels, measures, strict=True):
         _draw_measure(axes, comparison[measure].to_numpy(dtype=float))
-        axes.set_title(_MEASURES.get(measure) or _label(measure), loc="left", fontsize="medium")
-    panels[0].set_yticks(range(count), [_label(rule) for rule in comparison.index])
+        axes.set_title(_MEASURES.get(measure) or as_label(measure), loc="left", fontsize="medium")
+    panels[0].set_yticks(range(count), [as_label(rule) for rule in comparison.index])
     panels[0].set_ylim(count - 0.5, -0.5)
     return figure
 
@@ -198,18 +187,10 @@ def _draw_measure(axes: Axes, values: NDArray[np.float64]) -> None:
     axes.spines[["top", "right", "left"]].set_visible(False)
 
 
-def _label(name: object) -> str:
-    """A user's text as a label: short, on one line, and never read as mathematics."""
-    text = printable(str(name))
-    if len(text) > _LONGEST_LABEL:
-        # The end is kept because that is where the levels of a category differ.
-        text = f"{text[: _LONGEST_LABEL - 11]}…{text[-10:]}"
-    # A legend leaves out a label that starts with an underscore.
-    return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
-
-
 def _drawable(path: pd.DataFrame) -> pd.DataFrame:
     """The rows that a logarithmic k axis can hold, in order."""
+    if not {"k", *_CRITERIA} <= set(getattr(path, "columns", ())):
+        raise ValueError("a plot along k takes the table that ridgekit.path returns as its first argument")
     rows: pd.DataFrame = path[(path["k"] > 0) & np.isfinite(path["k"])].sort_values("k")
     if rows["k"].nunique() < 2:
         raise ValueError("a plot needs a path with at least two positive, finite values of k")
@@ -218,7 +199,7 @@ def _drawable(path: pd.DataFrame) -> pd.DataFrame:
 
 def _along_k(path: pd.DataFrame, title: str, quantity: str) -> tuple[Figure, Axes, pd.DataFrame]:
     path = _drawable(path)
-    figure = _Figure(figsize=(7.5, 4), layout="constrained")
+    figure = Figure(7.5, 4)
     axes = figure.add_subplot()
     _style_along_k(axes, path, title, quantity)
     return figure, axes, path
@@ -246,7 +227,7 @@ def _draw_predictors(axes: Axes, path: pd.DataFrame, names: list[str], values: N
     for position, column in enumerate(named):
         dashed, colour = divmod(position, len(_COLOURS))
         style = "--" if dashed else "-"
-        axes.plot(k, values[:, column], style, color=_COLOURS[colour], label=_label(names[column]))
+        axes.plot(k, values[:, column], style, color=_COLOURS[colour], label=as_label(names[column]))
     if others := [np.column_stack([k, line]) for line in np.delete(values, named, axis=1).T]:
         label = f"{len(others):,} others"
         lines = LineCollection(others, color="0.78", linewidth=0.6, label=label, zorder=1, rasterized=True)
@@ -271,7 +252,7 @@ def _mark_k(axes: Axes, fit: Fit | None) -> None:
         return
     left, right = axes.get_xlim()
     where = "" if left <= k <= right else ", off the axis"
-    label = f"k = {format_number(k)}{where}\n({_label(describe_choice(fit))})"
+    label = f"k = {format_number(k)}{where}\n({as_label(describe_choice(fit))})"
     axes.axvline(
         np.clip(k, left, right), color="black", linewidth=1, linestyle="-.", label=label, clip_on=False
     )

@@ -7,17 +7,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from ridgekit._extras import needs_extra
 from ridgekit._fit import fit
 from ridgekit._fitted import Fit
 from ridgekit._moments import Moments
 
-try:
+with needs_extra("sklearn", "ridgekit.sklearn"):
     from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
     from sklearn.utils.validation import check_is_fitted, validate_data
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        'ridgekit.sklearn needs the sklearn extra: pip install ".[sklearn]"', name=error.name
-    ) from None
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray

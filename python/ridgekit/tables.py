@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ridgekit._checks import one_of
+
 if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import ArrayLike, NDArray
@@ -34,8 +36,7 @@ def render(frame: pd.DataFrame, format: str, *, bold: ArrayLike | None = None, i
     and CSV and JSON ignore it. `index` says whether the index becomes the first columns. Rows and columns
     may have several levels.
     """
-    if format not in FORMATS:
-        raise ValueError(f"unknown format {format!r}; the formats are {', '.join(FORMATS)}")
+    one_of(format, "format", FORMATS)
     mask = np.zeros(frame.shape, dtype=bool) if bold is None else np.asarray(bold, dtype=bool)
     if mask.shape != frame.shape:
         raise ValueError(f"bold has shape {mask.shape}, but the table has shape {frame.shape}")

@@ -188,10 +188,14 @@ def test_a_bad_study_leaves_no_folder(tmp_path):
     assert not contents(tmp_path)
 
 
-def test_without_matplotlib_all_else_is_written(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
-    with pytest.raises(ImportError, match=r'pip install "\.\[plot\]"'):
-        study.run(STUDY, tmp_path)
+def test_without_matplotlib_all_else_is_written(tmp_path, run_python):
+    script = """
+        import sys
+        sys.modules["matplotlib"] = None
+        from ridgekit import study
+        study.run(study.Study(n=20, p=3, rho=0.5, replications=10), sys.argv[1])
+    """
+    assert 'pip install ".[plot]"' in run_python(script, tmp_path).stderr
     assert sorted(contents(tmp_path)) == ["checkpoint.sqlite", *TEXT_FILES]
 
 

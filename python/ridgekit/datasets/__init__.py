@@ -11,6 +11,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ridgekit._checks import one_of
+from ridgekit._extras import needs_extra
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -55,15 +58,9 @@ def load(name: str, *, full: bool = False) -> Dataset:
 
     The sets other than bodyfat are always whole.
     """
-    if name not in _SOURCES:
-        raise ValueError(f"unknown data set {name!r}; the data sets are {', '.join(_SOURCES)}")
-    read, response, citation = _SOURCES[name]
-    try:
+    read, response, citation = _SOURCES[one_of(name, "data set", _SOURCES)]
+    with needs_extra("data", f"the {name} data set"):
         frame = read()
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            f'the {name} data need the data extra: pip install ".[data]"', name=error.name
-        ) from None
     if name == "bodyfat":
         frame = frame if full else frame[frame["age"].between(32, 40)]
         frame = frame.drop(columns="age").reset_index(drop=True)

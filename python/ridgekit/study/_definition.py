@@ -47,6 +47,11 @@ _LISTED = {
     "rules": ("a name, a formula or a number", (str, int, float)),
 }
 _ARRAY_TABLES = {"betas": 1, "covariances": 2, "predictors": 2}  # with the number of dimensions
+_HINTS = {
+    "beta": "; a vector goes under betas, with a name",
+    "design": "; a matrix goes under covariances or predictors, with a name",
+    "rules": "; a formula with a name of its own goes under formulas, and a Python function needs simulate",
+}
 
 
 class Variant(NamedTuple):
@@ -228,8 +233,7 @@ def _checked(key: str, value: Any) -> Any:
 def _typed(key: str, value: Any, wanted: str, types: tuple[type, ...]) -> Any:
     value = value.item() if isinstance(value, np.generic) else value
     if type(value) not in types:
-        hint = "; a vector goes under betas, with a name" if key == "beta" else ""
-        raise ValueError(f"{key} must be {wanted}, not {value!r}{hint}")
+        raise ValueError(f"{key} must be {wanted}, not {value!r}{_HINTS.get(key, '')}")
     return value
 
 

@@ -8,14 +8,16 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.ticker import LogLocator, NullLocator
 
+from ridgekit._drawing import Figure, as_label
 from ridgekit.study._layout import Block, Results, setting
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
-    from matplotlib.figure import Figure
     from numpy.typing import NDArray
 
 MAX_PANELS = 48  # each takes far longer to draw than to simulate, and a study can have thousands
@@ -35,14 +37,14 @@ def overview(results: pd.DataFrame) -> Figure:
         if (shown := ratio[np.isfinite(ratio) & (ratio > 0)]).size
     }
     order = sorted(ratios, key=lambda rule: -float(np.median(ratios[rule])))
-    figure = _new_figure(7, 1.4 + 0.25 * len(order))
+    figure = Figure(7, 1.4 + 0.25 * len(order))
     axes = figure.subplots()
     for position, rule in enumerate(order):
         least, lower, median, upper, most = np.percentile(ratios[rule], [0, 25, 50, 75, 100])
         axes.plot([least, most], [position] * 2, color="C0", linewidth=1)
         axes.plot([lower, upper], [position] * 2, color="C0", linewidth=6, solid_capstyle="butt")
         axes.plot(median, position, "o", color="black", markerfacecolor="white", markersize=5)
-    axes.set_yticks(range(len(order)), map(_label, order), parse_math=False)
+    axes.set_yticks(range(len(order)), map(as_label, order))
     axes.set(xscale="log", xlabel="EMSE over the best rule's")
     _plain_ticks(axes.xaxis)
     axes.set_title(f"Median, quartiles and range over {len(arranged.emse):,} scenarios", fontsize="medium")
@@ -74,12 +76,9 @@ def emse_pages(results: pd.DataFrame) -> Iterator[Figure]:
 def to_pdf(figures: Iterable[Figure]) -> bytes:
     """The figures as the pages of one PDF, whose bytes do not depend on the date."""
     buffer = io.BytesIO()
-    pages = list(figures)
-    from matplotlib.backends.backend_pdf import PdfPages
-
     with PdfPages(buffer, metadata={"CreationDate": None}) as pdf:
-        for page in pages:
-            pdf.savefig(page)
+        for figure in figures:
+            pdf.savefig(figure)
     return buffer.getvalue()
 
 
@@ -104,7 +103,7 @@ def _draw_page(block: Block, panels: list[_Panel], rules: list[str]) -> Figure:
     columns = len(panels) if len(panels) <= 3 else math.ceil(len(panels) / 2)
     rows = math.ceil(len(panels) / columns)
     legend_columns = min(len(rules), 5)
-    figure = _new_figure(8, 1 + 3 * rows + 0.2 * math.ceil(len(rules) / legend_columns))
+    figure = Figure(8, 1 + 3 * rows + 0.2 * math.ceil(len(rules) / legend_columns))
     grid = figure.subplots(rows, columns, sharey=True, squeeze=False)
     for axes, panel in zip(grid.flat, panels, strict=False):
         _draw_panel(axes, block, *panel)
@@ -115,16 +114,14 @@ def _draw_page(block: Block, panels: list[_Panel], rules: list[str]) -> Figure:
     if np.isfinite(axes.dataLim.intervaly).all():
         axes.set_yscale("log")
         _plain_ticks(axes.yaxis)
-    legend = figure.legend(
+    figure.legend(
         axes.lines,
-        map(_label, rules),
+        map(as_label, rules),
         loc="outside lower center",
         ncols=legend_columns,
         frameon=False,
         fontsize="small",
     )
-    for text in legend.get_texts():
-        text.set_parse_math(False)
     figure.suptitle(block.description, parse_math=False, fontsize="medium")
     return figure
 
@@ -146,24 +143,7 @@ def _draw_panel(axes: Axes, block: Block, title: str, rows: NDArray[np.intp]) ->
 
 def _plain_ticks(axis: Axis) -> None:
     """Label a log axis 1, 2, 5, 10. Powers of ten and minor ticks would take most of the drawing time."""
-    from matplotlib.ticker import LogLocator, NullLocator
-
     low, high = axis.get_view_interval()
     axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,), numticks=8))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_locator(NullLocator())
-
-
-def _label(rule: str) -> str:
-    return rule if len(rule) <= 24 else rule[:23] + "…"
-
-
-def _new_figure(width: float, height: float) -> Figure:
-    try:
-        from matplotlib.figure import Figure
-    except ImportError as error:
-        raise ImportError(
-            'the figures need the plot extra: pip install ".[plot]", then run again; all else is written',
-            name=error.name,
-        ) from error
-    return Figure((width, height), layout="constrained")

@@ -2,6 +2,7 @@
 
 from types import MappingProxyType
 
+from ridgekit._checks import one_of
 from ridgekit._rules import rules
 from ridgekit.study._definition import Study
 
@@ -27,6 +28,4 @@ PRESETS = MappingProxyType(
 
 def preset(name: str) -> Study:
     """The built-in study of that name. Vary it with `dataclasses.replace`."""
-    if name not in PRESETS:
-        raise ValueError(f"unknown preset {name!r}; choose from {', '.join(PRESETS)}")
-    return PRESETS[name]
+    return PRESETS[one_of(name, "preset", PRESETS)]

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ridgekit import _atomic, _runtime, tables
+from ridgekit._extras import needs_extra
 from ridgekit._rules import Rule
 from ridgekit._scenarios import Scenarios
 from ridgekit._workers import Piece, merge, progress_bar, run_pieces, worker_count
-from ridgekit.study import _figures, _tables
+from ridgekit.study import _tables
 from ridgekit.study._checkpoint import open_checkpoint
 from ridgekit.study._definition import FILE_VERSION, Study, Variant, expand
 
@@ -132,6 +133,8 @@ def _contents(
         return tables.render(results, "csv", index=False).encode()
     if name == "record.json":
         return _record(study, rules, pieces).encode()
+    with needs_extra("plot", "all else is written, but drawing the figures"):
+        from ridgekit.study import _figures
     return _figures.to_pdf(
         [_figures.overview(results)] if name == "overview.pdf" else _figures.emse_pages(results)
     )

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ridgekit import tables
+from ridgekit._checks import one_of
 from ridgekit._scenarios import TIE_WIDTH
 from ridgekit.study._layout import Block, Results, setting
 
@@ -61,8 +62,7 @@ def format_tables(results: pd.DataFrame, format: str = "text") -> str:
         results: From `run`, or from `simulate` with the rank measure; any selection of their scenarios.
         format: ``"text"``, ``"markdown"`` or ``"latex"``. LaTeX needs the packages booktabs and graphicx.
     """
-    if format not in _FORMATS:
-        raise ValueError(f"unknown format {format!r}; choose from {', '.join(_FORMATS)}")
+    one_of(format, "format", _FORMATS)
     arranged = Results(results)
     mark = "A star" if format == "text" else "Bold"
     legend = (
