@@ -234,6 +234,11 @@ def test_compressed_file(write):
     assert columns(read_table(write(gzip.compress(TEXT.encode()), "data.csv.gz"))) == CLEAN
 
 
+def test_a_damaged_archive_is_named(write):
+    with pytest.raises(OSError, match=r"data\.csv\.gz"):
+        read_table(write(TEXT, "data.csv.gz"))
+
+
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
 def test_pipe(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")

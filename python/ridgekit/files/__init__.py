@@ -103,3 +103,6 @@ def _read(path: Path, chunk_bytes: int | None, options: ReadOptions) -> Iterator
         yield from clean(layout, chunks)
     except (ValueError, pa.ArrowException) as error:
         raise ValueError(f"{path}: {error}") from None
+    except OSError as error:
+        # Arrow's errors, such as those of a damaged archive, do not name the file.
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None

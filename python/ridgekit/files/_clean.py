@@ -12,7 +12,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ridgekit.files._layout import Layout, count
+from ridgekit._wording import counted
+from ridgekit.files._layout import Layout
 from ridgekit.files._numbers import Notation, find_text, parse_numbers
 from ridgekit.files._table import Table, row_numbers
 
@@ -73,7 +74,7 @@ class _Cleaner:
     def convert(self, chunk: pa.Table, pool: ThreadPoolExecutor, last: bool) -> Table:
         closing = []
         if last and self.empty_rows:
-            closing.append(f"left out {count(self.empty_rows, 'empty row')}")
+            closing.append(f"left out {counted(self.empty_rows, 'empty row')}")
         if last and not self.layout.typed:
             chunk = self._without_totals(chunk, closing)
         converted = list(pool.map(_convert, chunk.columns, self.layout.notations, repeat(self.layout.typed)))

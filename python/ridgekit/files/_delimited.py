@@ -18,15 +18,8 @@ import clevercsv
 import pyarrow as pa
 import pyarrow.csv
 
-from ridgekit.files._layout import (
-    Layout,
-    count,
-    describe_title,
-    find_header,
-    is_blank,
-    make_layout,
-    sample_size,
-)
+from ridgekit._wording import counted
+from ridgekit.files._layout import Layout, describe_title, find_header, is_blank, make_layout, sample_size
 from ridgekit.files._numbers import is_number
 from ridgekit.tables import printable
 
@@ -34,7 +27,7 @@ if TYPE_CHECKING:
     from ridgekit.files import ReadOptions
 
 _BLOCK = 4 << 20  # Arrow's unit of reading, and so the longest row
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]  # most likely first
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 def open_delimited(
@@ -77,18 +70,15 @@ def _encoding(start: bytes) -> str:
     # Cutting a character in two would rule out the true encoding.
     while len(start) > _BLOCK - 1024 and max(start[-2:]) > 127:
         start = start[:-2]
-    matches = charset_normalizer.from_bytes(
-        start, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
-    )
-    # Text without a NUL is not UTF-16, and text full of them is nothing else.
-    wide = start.count(0) > len(start) // 8
-    found = [match.encoding for match in matches if match.encoding.startswith("utf_16") == wide]
-    if not found:
+    match = charset_normalizer.from_bytes(
+        start, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
+    ).best()
+    if match is None:
         raise ValueError(
             "this is not text in UTF-8, UTF-16 or Windows-1252; "
             "pass --encoding, or give a workbook or Parquet file its own extension"
         )
-    return found[0] if wide else min(found, key=_ENCODINGS.index)
+    return match.encoding
 
 
 def _lines(start: bytes, encoding: str) -> list[str]:
@@ -183,7 +173,7 @@ def _chunks(
                 yield pa.Table.from_batches(group)
     except pa.ArrowInvalid as error:
         if ragged:
-            line, fields = printable(ragged[0].text), count(ragged[0].actual_columns, "field")
+            line, fields = printable(ragged[0].text), counted(ragged[0].actual_columns, "field")
             raise ValueError(
                 f"the line {line[:60] + '...' * (len(line) > 60)!r} has {fields} "
                 f"where the header has {width}, with {separator!r} as the separator; "

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from statistics import median_high
 from textwrap import shorten
 
+from ridgekit._wording import counted
 from ridgekit.files._numbers import Cell, Notation, choose_notations, is_number, is_text
 
 Row = Sequence[Cell]
@@ -78,7 +79,7 @@ def describe_title(rows: Sequence[Row]) -> list[str]:
     lines = [" ".join(cell_text(cell) for cell in row) for row in rows if not is_blank(row)]
     if not lines:
         return []
-    return [f"left out {count(len(lines), 'line')} above the header, from {shorten(lines[0], 50)!r}"]
+    return [f"left out {counted(len(lines), 'line')} above the header, from {shorten(lines[0], 50)!r}"]
 
 
 def make_layout(
@@ -105,8 +106,3 @@ def column_names(header: Row) -> list[str]:
 def cell_text(cell: Cell) -> str:
     """A cell as text, with every digit. A whole number has no decimals."""
     return cell if isinstance(cell, str) else repr(cell).removesuffix(".0")
-
-
-def count(number: int, noun: str) -> str:
-    """Such as "1 row" or "2 rows"."""
-    return f"{number} {noun}{'s' * (number != 1)}"

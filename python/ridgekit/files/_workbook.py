@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from ridgekit._extras import needs_extra
 from ridgekit.files._layout import (
     Layout,
     Row,
@@ -40,12 +41,8 @@ def open_workbook(path: Path, options: ReadOptions) -> tuple[Layout, Iterator[pa
 
 
 def _read_sheet(path: Path, wanted: str | None) -> tuple[list[Row], list[str]]:
-    try:
+    with needs_extra("excel", "reading a workbook"):
         from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            'reading a workbook needs the excel extra: pip install ".[excel]"', name=error.name
-        ) from None
 
     def rows_of(name: str) -> list[Row]:
         cells = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
