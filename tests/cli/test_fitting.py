@@ -121,6 +121,14 @@ def test_a_stream_names_a_late_fault(refuse, frame, cell, message):
     assert message in refuse(FIT)
 
 
+def test_fit_by_crosses_columns(run, frame):
+    frame.assign(half=np.arange(60) // 30).to_csv("data.csv", index=False)
+    table = run("fit data.csv -y y -x a b --by site,half --k 1 --format csv").csv(["site", "half"])
+    rows = frame[30:].query("site == 'west'")
+    assert len(table) == 6
+    assert_allclose(table.loc[("west", 1), "coef_a"], rk.fit(rows[["a", "b"]], rows["y"], 1).coef[0])
+
+
 def test_predict_matches_columns_by_name(run, frame):
     run(f"{FIT} {PLAIN} --save model.json")
     frame[["site", "c", "b", "a"]].rename(columns=str.upper).to_csv("new.csv", sep=";", decimal=",")
@@ -137,6 +145,24 @@ def test_predict_with_a_formula_and_intervals(run, frame):
     table = run("predict model.json new.csv --level 0.9 --weights w --format csv").csv()
     expected = rk.fit(formula, frame).predict_interval(frame[:2], 0.9, frame["w"][:2])
     assert_allclose(table[["lower", "upper"]], expected, rtol=1e-10)
+
+
+def test_predict_can_leave_rows_with_missing_values_empty(run, refuse, frame):
+    formula = "y ~ a + C(site)"
+    run("fit data.csv --save model.json --formula", formula)
+    new = frame[:4].copy()
+    new.loc[0, "a"] = new.loc[2, "site"] = new.loc[3, "b"] = None  # the model does not read b
+    new.to_csv("new.csv", index=False)
+    assert "missing value" in refuse("predict model.json new.csv")
+    printed = run("predict model.json new.csv --missing drop --interval --weights w --keep y --format csv")
+    table, whole = printed.csv(), frame.loc[[1, 3]]
+    assert "no prediction for 2 rows" in printed.err
+    assert_allclose(table["y"], new["y"])
+    assert table.loc[[0, 2], "prediction":].isna().all(axis=None)
+    expected = rk.fit(formula, frame).predict_interval(whole, weights=whole["w"])
+    assert_allclose(table.loc[[1, 3], ["lower", "upper"]], expected, rtol=1e-10)
+    new[:1].to_csv("new.csv", index=False)
+    assert "every row" in refuse("predict model.json new.csv --missing drop")
 
 
 def test_predict_several_targets(run, frame):

@@ -50,3 +50,8 @@ def test_rules(run):
     }
     assert "reconstructed" in run("rules").out
     assert "Hoerl" in run("rules hkb").out
+
+
+def test_a_file_s_name_is_not_made_a_folder(refuse, tmp_path):
+    assert "names a folder" in refuse("simulate --n 20 --p 3 --rho 0.5 -o results.csv")
+    assert not list(tmp_path.iterdir())

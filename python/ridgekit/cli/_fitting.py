@@ -11,6 +11,7 @@ import pandas as pd
 
 import ridgekit as rk
 from ridgekit._choice import to_choice
+from ridgekit._wording import counted
 from ridgekit.cli._data import Columns, choose_columns, find_columns, keywords, open_data, require_numbers
 from ridgekit.cli._output import Output
 from ridgekit.files import Table, find_column
@@ -75,13 +76,13 @@ def _fit_stream(tables: Iterator[Table], columns: Columns, options: Namespace) -
 
 def _fit_many(options: Namespace, output: Output) -> None:
     (table,) = open_data(options, output)
-    by = [] if options.by is None else [find_column(table.frame.columns, options.by)]
+    by = find_columns(table, options.by)
     columns = choose_columns(table, options, output, by)
     X, y = columns.arguments(table)
     given = {"weights": columns.weights, **keywords(options, "k", *_MODEL, "missing", "threads")}
     if by:
-        fits = rk.fit_groups(X, y, by[0], **given)
-        frame = fits.to_frame().rename_axis(by[0])
+        fits = rk.fit_groups(X, y, by, **given)
+        frame = fits.to_frame().rename_axis(by)
     else:
         window = None if options.window == "expanding" else options.window
         fits = rk.fit_rolling(X, y, window, **given, **keywords(options, "forgetting", "min_rows"))
@@ -103,6 +104,12 @@ def predict(options: Namespace, output: Output) -> None:
     model = rk.load(options.model)
     (table,) = open_data(options, output)
     X = _new_rows(model, table)
+    if options.missing == "drop":
+        X = X.dropna()
+        if X.empty:
+            raise ValueError("every row has a missing value")
+        if gaps := len(table.frame) - len(X):
+            output.notices.append(f"no prediction for {counted(gaps, 'row')} with missing values")
 
     results = {"prediction": model.predict(X)}
     if interval:
@@ -110,7 +117,7 @@ def predict(options: Namespace, output: Output) -> None:
         if options.weights is not None:
             name = find_column(table.frame.columns, options.weights)
             require_numbers(table, [name])
-            weights = table.frame[name]
+            weights = table.frame[name].loc[X.index]
         bounds = model.predict_interval(X, weights=weights, **keywords(options, "level"))
         results["lower"], results["upper"] = np.moveaxis(bounds, -1, 0)
     if not isinstance(model.response, str):
@@ -120,7 +127,8 @@ def predict(options: Namespace, output: Output) -> None:
             for label, values in results.items()
         }
     kept = table.frame[find_columns(table, options.keep)]
-    output.table(pd.concat([kept, pd.DataFrame(results, index=kept.index)], axis="columns"), index=False)
+    predictions = pd.DataFrame(results, index=X.index).reindex(kept.index)
+    output.table(pd.concat([kept, predictions], axis="columns"), index=False)
 
 
 def _new_rows(model: rk.Fit, table: Table) -> pd.DataFrame:

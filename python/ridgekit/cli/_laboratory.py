@@ -12,11 +12,14 @@ from ridgekit import study
 from ridgekit._summary import explain_provenance
 from ridgekit.cli._data import choose_columns, keywords, open_data
 from ridgekit.cli._output import Output
+from ridgekit.cli._parser import FORMATS
 from ridgekit.cli._values import number_or_text, split_label, split_list
 
 
 def simulate(options: Namespace, output: Output) -> None:
     """Run a study, from a file, a preset or the options alone, and print its tables."""
+    if options.folder is not None and options.folder.lower().endswith(tuple(FORMATS.values())):
+        raise ValueError(f"-o names a folder here; for one file use --format and > {options.folder}")
     start = None
     if options.study is not None:
         start = study.load(options.study)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ridgekit._atomic import write_text
+from ridgekit._wording import counted
 from ridgekit.cli._parser import FORMATS
 from ridgekit.tables import render
 
@@ -54,4 +55,4 @@ class Output:
     def dropped(self, rows: int) -> None:
         """Tell how many rows went for their missing values, if any did."""
         if rows:
-            self.notices.append(f"dropped {rows} {'row' if rows == 1 else 'rows'} with missing values")
+            self.notices.append(f"dropped {counted(rows, 'row')} with missing values")

@@ -75,7 +75,7 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     )
     model.add_argument("--save", metavar="MODEL.json", help="save the model, for ridgekit predict")
     many = parser.add_argument_group("many fits")
-    many.add_argument("--by", metavar="COLUMN", help="fit each group that this column labels")
+    many.add_argument("--by", **_LIST, metavar="COLUMN", help="fit each group that these columns label")
     many.add_argument(
         "--window", type=_window, metavar="N", help='fit the N rows that end at each row, or "expanding"'
     )
@@ -92,6 +92,7 @@ def _predict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--level", type=float, help="of the intervals, which it implies (default: 0.95)")
     parser.add_argument("--weights", metavar="COLUMN", help="the new rows' precisions, for the intervals")
     parser.add_argument("--keep", **_LIST, metavar="COLUMN", help="columns to copy to the output")
+    _missing(parser, "drop leaves the prediction empty where a value is missing")
 
 
 def _compare(parser: argparse.ArgumentParser) -> None:
@@ -192,12 +193,7 @@ def _data(parser: argparse.ArgumentParser) -> Options:
     group = parser.add_argument_group("data")
     _columns(group)
     group.add_argument("--formula", help='in place of -y and -x, such as "y ~ a + log(b) + C(site)"')
-    group.add_argument(
-        "--missing",
-        choices=("raise", "drop"),
-        default="raise",
-        help="what to do about rows with missing values (default: raise)",
-    )
+    _missing(group, "drop leaves out the rows with a missing value")
     return group
 
 
@@ -253,6 +249,12 @@ def _k(group: Options) -> None:
 def _rule_list(group: Options, default: str) -> None:
     group.add_argument(
         "--rules", **_LIST, metavar="RULE", help=f"names, numbers or [LABEL=]FORMULA (default: {default})"
+    )
+
+
+def _missing(group: Options, effect: str) -> None:
+    group.add_argument(
+        "--missing", choices=("raise", "drop"), default="raise", help=f"{effect} (default: raise)"
     )
 
 
