@@ -276,6 +276,19 @@ def test_characters_may_straddle_the_sample(write):
         assert table.frame.iloc[:, 0].value_counts().to_dict() == {"日本語日本語": rows}
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("name", ["°C", "ÉÉ", "£", "Köln", "BMI", "PAR1"])
+def test_the_encoding_of_a_short_file(write, name, encoding):
+    table = read_table(write(f"{name};y\n-2;3\n1;5\n".encode(encoding)))
+    assert columns(table) == {name: [-2, 1], "y": [3, 5]}
+
+
+def test_a_character_cut_at_the_end_of_the_examined_bytes(write):
+    for name in ("a", "aa", "aaa"):  # one of these puts the cut inside a character
+        table = read_table(write(f"{name},y\n" + f"{'北' * 100},1\n" * 14_000))
+        assert set(table.frame[name]) == {"北" * 100}
+
+
 def test_an_encoding_that_shows_late(write):
     path = write(("a,b\n" + "long enough text,1\n" * 300_000 + "Süd,2\n").encode("cp1252"))
     with pytest.raises(ValueError, match="--encoding cp1252"):

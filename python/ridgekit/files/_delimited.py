@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import mode
 from typing import TYPE_CHECKING
 
-import charset_normalizer
+import chardet
 import clevercsv
 import pyarrow as pa
 import pyarrow.csv
@@ -27,7 +27,11 @@ if TYPE_CHECKING:
     from ridgekit.files import ReadOptions
 
 _BLOCK = 4 << 20  # Arrow's unit of reading, and so the longest row
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+# What may be detected, and how to read it. Arrow reads UTF-8 fastest, and ASCII may turn into it further on.
+_ENCODINGS = {
+    **dict.fromkeys(("ascii", "utf-8", "utf-8-sig"), "utf-8"),
+    **{name: name for name in ("utf-16", "utf-16-le", "utf-16-be", "cp1252")},
+}
 
 
 def open_delimited(
@@ -67,18 +71,13 @@ def open_delimited(
 
 
 def _encoding(start: bytes) -> str:
-    # Cutting a character in two would rule out the true encoding.
-    while len(start) > _BLOCK - 1024 and max(start[-2:]) > 127:
-        start = start[:-2]
-    match = charset_normalizer.from_bytes(
-        start, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
-    ).best()
-    if match is None:
+    found = chardet.detect(start, max_bytes=_BLOCK, include_encodings=_ENCODINGS, compat_names=False)
+    if found["encoding"] is None:
         raise ValueError(
             "this is not text in UTF-8, UTF-16 or Windows-1252; "
             "pass --encoding, or give a workbook or Parquet file its own extension"
         )
-    return match.encoding
+    return _ENCODINGS[found["encoding"]]
 
 
 def _lines(start: bytes, encoding: str) -> list[str]:
