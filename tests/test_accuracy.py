@@ -156,3 +156,23 @@ def test_extreme_magnitudes_are_right_or_refused(size, scaled):
         assert abs(np.log10(size)) > 150, "only values whose squares leave float64 may be refused"
     else:
         assert_allclose(coef, expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(30, 110), (30, 45), (70, 30)], ids=str)
+@pytest.mark.parametrize("sizes", ["one huge", "spread", "smooth"])
+@pytest.mark.parametrize("rank", [None, 27])
+def test_unscaled_columns_of_very_different_sizes_beyond_the_small_kernels(shape, sizes, rank):
+    n, p = shape
+    random = np.random.default_rng(n + p)
+    # Whole numbers and powers of two keep the dependence exact.
+    X = random.integers(-99, 100, (n, rank or p)).astype(float)
+    X = X @ random.integers(-3, 4, (rank, p)) if rank else X
+    y = X[:, :5].sum(1) / X.std() + random.standard_normal(n)
+    if sizes == "smooth":
+        X = X.cumsum(1).cumsum(1).cumsum(1)
+    else:
+        X *= 2.0 ** (np.linspace(-15, 25, p).round() if sizes == "spread" else 40 * (np.arange(p) == 2))
+    # The constant rule takes the spectrum, which a given k might not.
+    fit = rk.fit(X, y, "1000", scale="none", literal=True)
+    expected = ref.exact_fit(X, y, 1000, scale="none").coef * X.std(0)
+    assert np.linalg.norm(fit.coef * X.std(0) - expected) < 1e-9 * np.linalg.norm(expected)

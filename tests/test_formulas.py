@@ -245,3 +245,8 @@ def test_a_faulty_python_function_is_refused(function, word):
 def test_a_family_whose_coefficients_overflow_is_undefined():
     with pytest.raises(rk.UndefinedRuleError, match="overflow"):
         rk.fit(*ref.hald(), "family; 1e308")
+
+
+def test_a_function_that_mixes_the_problems_of_a_block_is_refused():
+    with pytest.raises(ValueError, match="axis=1"):
+        rk.simulate(30, 4, 0.9, rules=[lambda s2, alpha: s2 / np.max(alpha**2)])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import reference as ref
 import ridgekit as rk
 
 
@@ -24,3 +25,40 @@ def test_a_full_set_of_dummies_that_determines_y_is_an_exact_fit(levels):
     fit = rk.fit(X, y)
     assert (fit.k, fit.s2) == (0, 0)
     assert_allclose(fit.predict(X), y)
+
+
+def test_an_exact_y_on_columns_of_low_rank_is_an_exact_fit():
+    random = np.random.default_rng(0)
+    for n, p in (11, 10), (20, 40):
+        X = random.standard_normal((n, 3)) @ random.standard_normal((3, p))
+        y = X @ random.standard_normal(p)
+        assert rk.fit(X, y).k == rk.Moments().update(X, y).fit().k == 0
+
+
+@pytest.mark.parametrize("k", ["auto", "gcv", "loo"])
+def test_wide_data_written_twice_choose_the_model_of_one_copy(k):
+    X, y = ref.collinear(40, 60, noise=30)
+    assert_allclose(rk.fit(np.tile(X, (2, 1)), np.tile(y, 2), k).coef, rk.fit(X, y, k).coef, rtol=1e-4)
+
+
+@pytest.mark.parametrize("p", [10, 30])
+def test_a_row_of_weight_zero_is_absent_from_a_fit_that_interpolates(p):
+    X, y = ref.base(12, p)
+    weights = np.r_[0.0, np.ones(11)]
+    assert rk.fit(X, y, "loo", weights=weights).k == pytest.approx(rk.fit(X[1:], y[1:], "loo").k, rel=1e-5)
+    press = rk.fit(X, y, 1, weights=weights).press(X, y, weights)
+    assert press == pytest.approx(rk.fit(X[1:], y[1:], 1).press(X[1:], y[1:]))
+
+
+def test_a_row_of_leverage_one_beside_nearly_equal_columns():
+    random = np.random.default_rng(16)
+    X = random.standard_normal((60, 5))
+    X[:, 4], X[:, 1] = np.arange(60) == 0, X[:, 0] + 1e-6 * X[:, 1]
+    y = X.sum(1) + random.standard_normal(60)
+    errors = []
+    for row in range(60):
+        rest, response = np.delete(X, row, 0), np.delete(y, row)
+        slopes = np.linalg.lstsq(rest - rest.mean(0), response - response.mean(), rcond=1e-12)[0]
+        errors.append(y[row] - response.mean() - (X[row] - rest.mean(0)) @ slopes)
+    # That row's own error is only roughly known, since it rests on a component of length 1e-6.
+    assert rk.fit(X, y, 0).press(X, y) == pytest.approx(np.sum(np.square(errors)), rel=1e-2)

@@ -40,6 +40,29 @@ def weighted(n, p):
     return *regression(n, p), np.random.default_rng(1).uniform(0.5, 2, n)
 
 
+def one_hot(n, factors, levels):
+    random = np.random.default_rng(0)
+    X = np.hstack([np.eye(levels)[random.integers(levels, size=n)] for _ in range(factors)])
+    return X, X @ random.standard_normal(X.shape[1]) + random.standard_normal(n)
+
+
+def smooth(n, p):
+    """Rows like spectra: neighbouring columns are nearly equal."""
+    random = np.random.default_rng(0)
+    X = random.standard_normal((n, p)).cumsum(1).cumsum(1) / p
+    return X, X[:, p // 2] + random.standard_normal(n)
+
+
+def ill_conditioned():
+    loose = Peer("Ridge", sklearn_ridge, loosely_same, must=1)
+    for name, work, data in (
+        ("one-hot", "20,000 × 500, full sets of dummies (singular)", partial(one_hot, 20_000, 5, 100)),
+        ("smooth", "300 × 10,000, smooth rows (ill conditioned)", partial(smooth, 300, 10_000)),
+    ):
+        yield Race(f"hard-{name}-given", f"{work}, given k", data, ours(K), [loose])
+        yield Race(f"hard-{name}-auto", f"{work}, auto", data, ours("auto"), [CV(1, slow=True)])
+
+
 def shapes():
     for n, p in ((37, 5), (1000, 33), (300_001, 13), (20_011, 127), (600, 590), (590, 600)):
         data, work = partial(regression, n, p), f"{n:,} × {p}"
@@ -112,6 +135,7 @@ def table(name, work, run):
 
 RACES = [
     *shapes(),
+    *ill_conditioned(),
     *layouts(500_000, 20),
     *layouts(20_000, 150),
     *frames(50, 8, ["pandas", "polars"]),

@@ -92,7 +92,7 @@ def _from_function(function: Callable[..., Any], literal: bool) -> _core.Choice:
     positional = sum(p.kind is p.POSITIONAL_ONLY for p in wanted)
     names = [p.name for p in wanted]
 
-    def call(count: int, *values: Any) -> Any:
+    def evaluate(count: int, *values: Any) -> Any:
         # As in a formula, a division by zero is a value, and NaN is counted as undefined.
         with np.errstate(all="ignore"):
             named = dict(zip(names[positional:], values[positional:], strict=True))
@@ -103,5 +103,22 @@ def _from_function(function: Callable[..., Any], literal: bool) -> _core.Choice:
                 f"({count},), not {k.dtype} of shape {k.shape}"
             )
         return np.broadcast_to(k, count)
+
+    checked = False
+
+    def call(count: int, *values: Any) -> Any:
+        nonlocal checked
+        if checked or count == 1:
+            return evaluate(count, *values)
+        # A reduction without its axis is right for one fit and silently wrong for a block.
+        ends = [[value[[end]] for value in values] for end in (0, -1)]
+        k = evaluate(count, *values)
+        if not np.allclose([evaluate(1, *end)[0] for end in ends], k[[0, -1]], 1e-6, 0, equal_nan=True):
+            raise ValueError(
+                f"the rule function {label_of(function)!r} gives a problem one k alone and another in a "
+                "block: reduce lam and alpha along axis=1"
+            )
+        checked = True
+        return k
 
     return _core.Choice(call, names, literal)

@@ -12,6 +12,43 @@ namespace {
 // An item with more rows than this gains nothing from the lanes.
 constexpr Index kMostLaneRows = 1 << 14;
 
+// Cross-products of one small item after another, in the same memory and with no checks: the lanes
+// notice whatever is wrong.
+class ItemSums {
+ public:
+  ItemSums(Index predictors, bool intercept)
+      : intercept_(intercept),
+        block_(block_rows(predictors + 2), predictors + 2),
+        sums_(predictors + 2, predictors + 2),
+        shift_(predictors + 1, 0.0) {}
+
+  // The rows of a `later` item are fetched meanwhile.
+  void add_to(BatchFitter& fitter, Index item, const Data& data, const Data& later) {
+    const Index columns = block_.columns(), size = block_.rows();
+    if (intercept_) typical_row(data, block_[0], block_.stride(), shift_.data());
+    WeightCount count{};
+    for (Index first = 0; first < data.size(); first += size) {
+      const Index rows = std::min(size, data.size() - first), rest = data.size() - first - rows;
+      count += read_rows(data, selection(data, first, rows), Layout::ones_last(data), shift_.data(),
+                         block_[0], block_.stride());
+      const Update update = first == 0 ? Update::assign : Update::add;
+      Product product{columns, columns, rows, columns_of(block_), rows_of(block_), into(sums_), update, true};
+      if (rest > 0) {
+        fetch_ahead(data, first + rows, std::min(size, rest), product);
+      } else {
+        fetch_ahead(later, 0, std::min(size, later.size()), product);
+      }
+      kernels().multiply(product, nullptr);
+    }
+    fitter.add(item, sums_[0], sums_.stride(), shift_.data(), static_cast<double>(count.positive));
+  }
+
+ private:
+  bool intercept_;
+  Matrix block_, sums_;
+  Vector shift_;
+};
+
 // data_of(item) gives an item's rows; `rows` is their mean number.
 template <class DataOf>
 void fit_items(Fits& fits, Index rows, const Choice& choice, const FitOptions& options, DataOf data_of) {
@@ -31,44 +68,15 @@ void fit_items(Fits& fits, Index rows, const Choice& choice, const FitOptions& o
       const Data data = data_of(item);
       return fit_problem(prepare(data, {options.scale, options.intercept}), choice, &data);
     });
-    const Kernels& kernel = kernels();
-    const Index columns = lanes ? p + 2 : 1, size = block_rows(columns);
-    Matrix block(size, columns), sums(columns, columns);
-    const Index stride = block.stride();
-    Vector shift(p + 1, 0.0);
+    ItemSums sums(lanes ? p : 0, options.intercept);
     for (Index task; queue.next(task);) {
       for (Index item = task * per_task; item < std::min(items, (task + 1) * per_task); ++item) {
         const Data data = data_of(item);
-        if (!lanes || data.size() == 0 || data.size() > kMostLaneRows) {
+        if (lanes && data.size() > 0 && data.size() <= kMostLaneRows) {
+          sums.add_to(fitter, item, data, data_of(std::min(item + 2, items - 1)));
+        } else {
           fitter.add_alone(item);
-          continue;
         }
-        if (options.intercept) typical_row(data, block[0], stride, shift.data());
-        WeightCount count{};
-        for (Index first = 0; first < data.size(); first += size) {
-          const Selection part = selection(data, first, std::min(size, data.size() - first));
-          count += read_rows(data, part, Layout::ones_last(data), shift.data(), block[0], stride);
-          Product product{columns,
-                          columns,
-                          part.count,
-                          block[0],
-                          1,
-                          stride,
-                          block[0],
-                          stride,
-                          sums[0],
-                          stride,
-                          first == 0 ? Update::assign : Update::add,
-                          true};
-          if (const Index rest = data.size() - first - part.count; rest > 0) {
-            fetch_ahead(data, first + part.count, std::min(size, rest), product);
-          } else if (item + 2 < items) {
-            const Data later = data_of(item + 2);
-            fetch_ahead(later, 0, std::min(size, later.size()), product);
-          }
-          kernel.multiply(product, nullptr);
-        }
-        fitter.add(item, sums[0], stride, shift.data(), static_cast<double>(count.positive));
       }
     }
     fitter.flush();

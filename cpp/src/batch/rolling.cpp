@@ -9,6 +9,7 @@
 #include "batch/fitter.hpp"
 #include "fit/solve.hpp"
 #include "moments/triangle.hpp"
+#include "platform/dense.hpp"
 #include "platform/memory.hpp"
 #include "platform/message.hpp"
 #include "platform/threads.hpp"
@@ -154,9 +155,9 @@ class Roller {
       block_[i][p + 1] = spare_.triangle[i][p + 1];
     }
     double* const core = sums_[kRun * (columns + 1)];
-    kernels().multiply({columns, columns, p + 1, block_[0], 1, stride, block_[0], stride, core, stride,
-                        Update::assign, true},
-                       nullptr);
+    kernels().multiply(
+        {columns, columns, p + 1, columns_of(block_), rows_of(block_), {core, stride}, Update::assign, true},
+        nullptr);
     core[(p + 1) * stride + p + 1] += spare_.rss[0];
 
     // Rows before the first and after the last are absent.

@@ -68,7 +68,7 @@ class Search {
       const double s = s_at(found.x), s_error = found.x_error * (high - low) / 2;
       const double largest = *std::max_element(curve, curve + count);
       const bool exact = low == 0 && largest > 0 && curve[0] <= 1e-60 * largest;
-      ks_[targets[row]] = exact ? 0 : k_at(s);
+      ks_[targets[row]] = exact ? 0 : std::isnan(found.error) ? kNaN : k_at(s);
       const bool placed = s_error <= kPositionTolerance * std::min({s, length_ - s, 1.0});
       const bool settled = found.error <= (placed ? kValueTolerance : kRoundingLevel) * found.value;
       if (exact || settled || zooms == kMaxZooms || !(found.error > 0)) continue;

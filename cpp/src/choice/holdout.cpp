@@ -55,12 +55,6 @@ void check_fold(const Data& data, const Selection& rows) {
   }
 }
 
-void add(Matrix& sum, const Matrix& more) {
-  for (Index i = 0; i < sum.rows(); ++i) {
-    for (Index j = 0; j < sum.columns(); ++j) sum[i][j] += more[i][j];
-  }
-}
-
 }  // namespace
 
 RowBlock::RowBlock(const RowSource& source, const Spectrum& spectrum, std::span<const Index> targets,
@@ -81,6 +75,15 @@ RowBlock::RowBlock(const RowSource& source, const Spectrum& spectrum, std::span<
   }
 }
 
+// With no slack, a row's error is a ratio of sums weighted by 1 / λ, which would magnify the rounding in
+// the short components that the row has no part in.
+void RowBlock::drop_rounding(Index row) {
+  for (Index c = 0; c < spectrum_.rank(); ++c) {
+    const double rounding = std::min(square(16 * kEpsilon) * spectrum_.lam[0] / spectrum_.lam[c], 1e-10);
+    if (squares_[row][c] < rounding) squares_[row][c] = projection.u[row][c] = 0;
+  }
+}
+
 void RowBlock::load(Index first, Index count) {
   rows = count;
   source_.project(first, count, projection, scratch_);
@@ -90,9 +93,12 @@ void RowBlock::load(Index first, Index count) {
   combine(signal, residual);
   const Index m = std::ssize(targets_);
   for (Index i = 0; i < count; ++i) {
-    const bool interpolated = kind_ == Rows::interpolated || (kind_ == Rows::fitted && slack[i] < kNoSlack);
+    // An absent row keeps its slack of exactly 1.
+    const bool interpolated =
+        kind_ != Rows::unseen && slack[i] < (kind_ == Rows::interpolated ? 1 : kNoSlack);
     if (interpolated) {
       slack[i] = 0;
+      if (kind_ == Rows::fitted) drop_rounding(i);
     } else if (slack[i] < least_slack * (1 - projection.share[i])) {
       least_slack = slack[i] / (1 - projection.share[i]);
     }
@@ -107,13 +113,11 @@ void RowBlock::load(Index first, Index count) {
 
 void RowBlock::combine(const Matrix& weights, Matrix& out) const {
   const Matrix& u = projection.u;
-  multiply({rows, weights.columns(), u.columns(), u[0], u.stride(), 1, weights[0], weights.stride(), out[0],
-            out.stride()});
+  multiply({rows, weights.columns(), u.columns(), rows_of(u), rows_of(weights), into(out)});
 }
 
 void RowBlock::combine_squares(const Matrix& weights, Matrix& out) const {
-  multiply({rows, weights.columns(), squares_.columns(), squares_[0], squares_.stride(), 1, weights[0],
-            weights.stride(), out[0], out.stride()});
+  multiply({rows, weights.columns(), squares_.columns(), rows_of(squares_), rows_of(weights), into(out)});
 }
 
 int parts_for(const RowSource& source, const Spectrum& spectrum, Index products) {

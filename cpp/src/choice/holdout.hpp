@@ -41,6 +41,8 @@ class RowBlock {
   double least_slack = 1;  // as a share of its value at k = ∞, over rows that have any
 
  private:
+  void drop_rounding(Index row);
+
   const RowSource& source_;
   const Spectrum& spectrum_;
   std::span<const Index> targets_;

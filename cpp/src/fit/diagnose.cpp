@@ -137,7 +137,7 @@ Belsley belsley(const Diagnosis& diagnosis, const Execution& execution) {
     for (Index c = 1; c < rank; ++c)
       rows[c][i + 1] = std::sqrt(spectrum.lam[c - 1]) * spectrum.vectors[i][c - 1] * summary.norm[j] / length;
   }
-  const Vector lengths = orthogonalize(rows, terms, false);
+  const Vector lengths = orthogonalize(rows, terms);
 
   Belsley result{Vector(terms, kInfinity), Matrix(terms, terms)};
   for (Index c = 0; c < rank; ++c) result.condition_indices[c] = lengths[0] / lengths[c];

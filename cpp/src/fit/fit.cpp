@@ -50,7 +50,7 @@ Fit fit_problem(Problem problem, const Choice& choice, const Data* data, const F
   require(summary.targets > 0, "a fit needs a y");
   Fit fit;
   Matrix scaled;
-  if (choice.method() == Method::given && problem.regular) {
+  if (choice.method() == Method::given && solvable(problem, choice.parameter())) {
     fit.k.assign(summary.targets, choice.parameter());
     scaled = solve(problem, choice.parameter());
   } else {
@@ -119,8 +119,7 @@ void predict(const Fit& fit, const Table& x, double* predictions, const Executio
     Matrix block = Matrix::uninitialized(size, p), sums = Matrix::uninitialized(size, m);
     for_blocks(x.rows, size, part, parts, [&](Index first, Index count) {
       kernels().load(x, {.first = first, .count = count}, summary.centre.data(), block[0], block.stride());
-      multiply(
-          {count, m, p, block[0], block.stride(), 1, slopes[0], slopes.stride(), sums[0], sums.stride()});
+      multiply({count, m, p, rows_of(block), rows_of(slopes), into(sums)});
       for (Index i = 0; i < count; ++i) {
         if (!std::isfinite(sums[i][0])) refuse_values({x});
         for (Index t = 0; t < m; ++t) predictions[(first + i) * m + t] = base[t] + sums[i][t];

@@ -61,7 +61,7 @@ void fold(double* triangle, Index first, Index order, Index columns, Index strid
     for (Index j = 0; j < count; ++j)
       reflectors[j] = reflect_panel(corner + j * stride, panel, j, rows, stride);
     if (rest <= 0) return;
-    multiply({count, rest, rows, panel, 1, stride, panel + kLanes, stride, work, stride}, nullptr);
+    multiply({count, rest, rows, {panel, 1, stride}, {panel + kLanes, stride}, {work, stride}}, nullptr);
     for (Index j = 0; j < count; ++j) {
       const Reflector& reflector = reflectors[j];
       double* const row = corner + j * stride + kLanes;
@@ -74,7 +74,7 @@ void fold(double* triangle, Index first, Index order, Index columns, Index strid
         store(row + c, fnma(Vec(reflector.head), step, load(row + c)));
       }
     }
-    multiply({rows, rest, count, panel, stride, 1, work, stride, panel + kLanes, stride, Update::subtract},
+    multiply({rows, rest, count, {panel, stride}, {work, stride}, {panel + kLanes, stride}, Update::subtract},
              nullptr);
   }
 }

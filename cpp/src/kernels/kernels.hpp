@@ -15,15 +15,22 @@ namespace ridgekit {
 
 enum class Update { assign, add, subtract };
 
-// C (rows × columns) is updated by A (rows × depth, any steps) times B (depth × columns).
+template <class Number>
+struct Strided {
+  Number* data;
+  Index row_step, column_step = 1;
+
+  [[gnu::always_inline]] Number* at(Index row, Index column) const {
+    return data + row * row_step + column * column_step;
+  }
+};
+
+// C (rows × columns) is updated by A (rows × depth) times B (depth × columns). Only A may have a
+// column step other than 1.
 struct Product {
   Index rows, columns, depth;
-  const double* a;
-  Index a_row_step, a_depth_step;
-  const double* b;
-  Index b_stride;
-  double* c;
-  Index c_stride;
+  Strided<const double> a, b;
+  Strided<double> c;
   Update update = Update::assign;
   bool upper = false;  // entries left of column row + diagonal need not be computed
   Index diagonal = 0;

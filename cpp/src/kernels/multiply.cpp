@@ -14,22 +14,18 @@ constexpr Index kCacheLine = 64;
 
 struct Tile {
   Index depth;
-  const double* a;
-  Index a_row_step, a_depth_step;
-  const double* b;
-  Index b_stride;
-  double* c;
-  Index c_stride;
+  Strided<const double> a, b;
+  Strided<double> c;
   Update update;
   const char* upcoming = nullptr;
 };
 
 template <Index Rows, Index Vectors, bool AdjacentRows>
 [[gnu::noinline]] void multiply_tile(const Tile& tile) {
-  const Index row_step = AdjacentRows ? 1 : tile.a_row_step;
-  const Index a_step = tile.a_depth_step, b_step = tile.b_stride, c_stride = tile.c_stride;
-  const double *a = tile.a, *b = tile.b;
-  double* const c = tile.c;
+  const Index row_step = AdjacentRows ? 1 : tile.a.row_step;
+  const Index a_step = tile.a.column_step, b_step = tile.b.row_step, c_stride = tile.c.row_step;
+  const double *a = tile.a.data, *b = tile.b.data;
+  double* const c = tile.c.data;
   const Update update = tile.update;
   Vec sums[Rows][Vectors];
 #pragma GCC unroll 24
@@ -65,7 +61,7 @@ void dispatch_tile(Index rows, Index vectors, const Tile& tile) {
   if constexpr (Rows > 1) {
     if (rows < Rows) return dispatch_tile<Rows - 1>(rows, vectors, tile);
   }
-  const bool adjacent = tile.a_row_step == 1;
+  const bool adjacent = tile.a.row_step == 1;
   if (vectors == 1)
     return adjacent ? multiply_tile<Rows, 1, true>(tile) : multiply_tile<Rows, 1, false>(tile);
   if (vectors == 2)
@@ -78,16 +74,16 @@ Index first_column(const Product& product, Index row) {
 }
 
 void multiply_in_place(const Product& p) {
-  Tile tile{p.depth, p.a, p.a_row_step, p.a_depth_step, p.b, p.b_stride, p.c, p.c_stride, p.update};
+  Tile tile{p.depth, p.a, p.b, p.c, p.update};
   Index fetched = 0;
   for (Index i = 0; i < p.rows; i += kTileRows) {
-    tile.a = p.a + i * p.a_row_step;
+    tile.a.data = p.a.at(i, 0);
     for (Index j = first_column(p, i); j < p.columns;) {
       const Index left = ceil_divide(p.columns - j, kLanes);
       const Index vectors =
           left == kTileVectors + 1 ? 2 : least(left, kTileVectors);  // a lone vector is slow
-      tile.b = p.b + j;
-      tile.c = p.c + i * p.c_stride + j;
+      tile.b.data = p.b.data + j;
+      tile.c.data = p.c.at(i, j);
       tile.upcoming = fetched < p.upcoming_bytes ? p.upcoming + fetched : nullptr;
       fetched += p.depth * kCacheLine;
       dispatch_tile(p.rows - i, vectors, tile);
@@ -97,16 +93,16 @@ void multiply_in_place(const Product& p) {
 }
 
 void pack_left(const Product& p, Index row, Index rows, double* to) {
-  const double* from = p.a + row * p.a_row_step;
-  if (rows == kTileRows && p.a_row_step == 1) {
-    for (Index k = 0; k < p.depth; ++k, from += p.a_depth_step, to += kTileRows) {
+  const double* from = p.a.at(row, 0);
+  if (rows == kTileRows && p.a.row_step == 1) {
+    for (Index k = 0; k < p.depth; ++k, from += p.a.column_step, to += kTileRows) {
       __builtin_prefetch(from + 2 * kPadding, 0, 2);
       for (Index r = 0; r < kTileRows; r += kLanes) store(to + r, load(from + r));
     }
     return;
   }
   for (Index r = 0; r < rows; ++r) {
-    for (Index k = 0; k < p.depth; ++k) to[k * kTileRows + r] = from[r * p.a_row_step + k * p.a_depth_step];
+    for (Index k = 0; k < p.depth; ++k) to[k * kTileRows + r] = from[r * p.a.row_step + k * p.a.column_step];
   }
 }
 
@@ -117,24 +113,24 @@ void multiply_packed(const Product& p, double* packing) {
     double* to = packing + k * kTileColumns;
     for (Index j = 0; j < p.columns; j += kTileColumns, to += p.depth * kTileColumns) {
       for (Index v = 0; v < kTileColumns && j + v < p.columns; v += kLanes) {
-        store(to + v, load(p.b + k * p.b_stride + j + v));
+        store(to + v, load(p.b.data + k * p.b.row_step + j + v));
       }
     }
   }
-  Tile tile{p.depth, left, 1, kTileRows, nullptr, kTileColumns, nullptr, p.c_stride, p.update};
+  Tile tile{p.depth, {left, 1, kTileRows}, {nullptr, kTileColumns}, p.c, p.update};
   // Rows of A that already run along the depth are read where they are.
-  const bool in_place = p.a_depth_step == 1;
-  if (in_place) tile.a_row_step = p.a_row_step, tile.a_depth_step = 1;
+  const bool in_place = p.a.column_step == 1;
+  if (in_place) tile.a = p.a;
   for (Index i = 0; i < p.rows && first_column(p, i) < p.columns; i += kTileRows) {
     if (in_place) {
-      tile.a = p.a + i * p.a_row_step;
+      tile.a.data = p.a.at(i, 0);
     } else {
       pack_left(p, i, least(kTileRows, p.rows - i), left);
     }
     for (Index j = first_column(p, i); j < p.columns;) {
       const Index start = j - j % kTileColumns, end = least(start + kTileColumns, p.columns);
-      tile.b = packing + start * p.depth + (j - start);
-      tile.c = p.c + i * p.c_stride + j;
+      tile.b.data = packing + start * p.depth + (j - start);
+      tile.c.data = p.c.at(i, j);
       dispatch_tile(p.rows - i, ceil_divide(end - j, kLanes), tile);
       j = end;
     }
@@ -151,9 +147,9 @@ void multiply(const Product& product, double* packing) {
       Product piece = product;
       piece.columns = least(kPackedColumns, product.columns - j);
       piece.depth = least(depth, product.depth - k);
-      piece.a += k * product.a_depth_step;
-      piece.b += k * product.b_stride + j;
-      piece.c += j;
+      piece.a.data = product.a.at(0, k);
+      piece.b.data = product.b.at(k, j);
+      piece.c.data = product.c.at(0, j);
       piece.diagonal -= j;
       if (k > 0 && product.update == Update::assign) piece.update = Update::add;
       multiply_packed(piece, packing);

@@ -33,13 +33,9 @@ CrossProducts sum_part(const Data& data, const Vector& shift, Index size, int pa
     Product product{sums.rows(),
                     columns,
                     count,
-                    block[0],
-                    1,
-                    stride,
-                    block[0],
-                    stride,
-                    sums[0],
-                    stride,
+                    columns_of(block),
+                    rows_of(block),
+                    into(sums),
                     std::exchange(update, Update::add),
                     true};
     fetch_ahead(data, first + count, std::min(size, data.size() - first - count), product);
@@ -51,10 +47,8 @@ CrossProducts sum_part(const Data& data, const Vector& shift, Index size, int pa
   return result;
 }
 
-void add(CrossProducts& sum, const CrossProducts& more) {
-  for (Index i = 0; i < sum.sums.rows(); ++i) {
-    for (Index j = i; j < sum.sums.columns(); ++j) sum.sums[i][j] += more.sums[i][j];
-  }
+void merge(CrossProducts& sum, const CrossProducts& more) {
+  add(sum.sums, more.sums, true);
   for (Index j = 0; j < std::ssize(sum.squares); ++j) sum.squares[j] += more.squares[j];
   sum.count += more.count;
 }
@@ -69,8 +63,8 @@ CrossProducts cross_products(const Data& data, const Vector& shift) {
   const Index size = shared ? kSharedBlockRows : block_rows(columns);
   const int parts =
       shared ? 1 : static_cast<int>(std::min<Index>(threads_for(operations), ceil_divide(data.size(), size)));
-  CrossProducts products =
-      reduce_parts(parts, [&](int part, int count) { return sum_part(data, shift, size, part, count); }, add);
+  CrossProducts products = reduce_parts(
+      parts, [&](int part, int count) { return sum_part(data, shift, size, part, count); }, merge);
   if (products.count.negative || !(products.weight() < kInfinity)) refuse_values(data);
   for (Index j = 0; j < std::ssize(shift); ++j) check_range(data, j, products.squares[j], shift[j]);
   return products;

@@ -85,8 +85,12 @@ void typical_row(const Data& data, double* sample, Index stride, double* shift) 
     rows = selection(data, next, std::min(size - next, kSampleRows));
   }
   // The roots of the weights times the weighted rows give Σwx, and Σw itself.
-  kernels().multiply({1, p + 1 + m, rows.count, sample + p, 1, stride, sample, stride,
-                      sample + kSampleRows * stride, stride},
+  kernels().multiply({1,
+                      p + 1 + m,
+                      rows.count,
+                      {sample + p, 1, stride},
+                      {sample, stride},
+                      {sample + kSampleRows * stride, stride}},
                      nullptr);
   const double* sums = sample + kSampleRows * stride;
   const double share = 1 / sums[p];

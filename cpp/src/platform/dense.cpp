@@ -26,9 +26,9 @@ void multiply_in_pieces(const Product& whole, double operations) {
       Product piece = whole;
       piece.rows = std::min(height, whole.rows - row);
       piece.columns = std::min(kPackedColumns, whole.columns - column);
-      piece.a += row * whole.a_row_step;
-      piece.b += column;
-      piece.c += row * whole.c_stride + column;
+      piece.a.data = whole.a.at(row, 0);
+      piece.b.data = whole.b.at(0, column);
+      piece.c.data = whole.c.at(row, column);
       piece.diagonal += row - column;
       if (!piece.upper || piece.diagonal < piece.columns)
         kernels().multiply(piece, packs ? packing.data() : nullptr);
@@ -46,8 +46,13 @@ void forward_rows(const double* u, Index order, double* x, Index columns, Index 
   if (order <= kSmallTriangle) return kernels().forward_substitute(u, order, x, columns, stride);
   const Index top = padded(order / 2);
   forward_rows(u, top, x, columns, stride);
-  multiply(
-      {order - top, columns, top, u + top, 1, stride, x, stride, x + top * stride, stride, Update::subtract});
+  multiply({order - top,
+            columns,
+            top,
+            {u + top, 1, stride},
+            {x, stride},
+            {x + top * stride, stride},
+            Update::subtract});
   forward_rows(u + top * stride + top, order - top, x + top * stride, columns, stride);
 }
 
@@ -60,8 +65,14 @@ void factor_rows(double* a, Index order, Index columns, Index stride) {
   factor_rows(a, top, top, stride);
   parallel_blocks(rest, 192, threads_for(static_cast<double>(top * top * rest)),
                   [&](Index first, Index count) { forward_rows(a, top, a + top + first, count, stride); });
-  multiply(
-      {order - top, rest, top, a + top, 1, stride, a + top, stride, corner, stride, Update::subtract, true});
+  multiply({order - top,
+            rest,
+            top,
+            {a + top, 1, stride},
+            {a + top, stride},
+            {corner, stride},
+            Update::subtract,
+            true});
   factor_rows(corner, order - top, rest, stride);
 }
 
@@ -69,8 +80,13 @@ void substitute_rows(const double* u, Index order, double* x, Index columns, Ind
   if (order <= kSmallTriangle) return kernels().back_substitute(u, order, stride, x, columns, stride);
   const Index top = padded(order / 2);
   substitute_rows(u + top * stride + top, order - top, x + top * stride, columns, stride);
-  multiply(
-      {top, columns, order - top, u + top, stride, 1, x + top * stride, stride, x, stride, Update::subtract});
+  multiply({top,
+            columns,
+            order - top,
+            {u + top, stride},
+            {x + top * stride, stride},
+            {x, stride},
+            Update::subtract});
   substitute_rows(u, top, x, columns, stride);
 }
 
@@ -83,22 +99,38 @@ void multiply(const Product& product) {
   multiply_in_pieces(product, operations);
 }
 
+void add(Matrix& sum, const Matrix& more, bool upper) {
+  for (Index i = 0; i < more.rows(); ++i) {
+    for (Index j = upper ? i : 0; j < more.columns(); ++j) sum[i][j] += more[i][j];
+  }
+}
+
 Matrix product(const Matrix& a, const Matrix& b) {
   Matrix c(a.rows(), b.columns());
-  multiply({a.rows(), b.columns(), a.columns(), a[0], a.stride(), 1, b[0], b.stride(), c[0], c.stride()});
+  multiply({a.rows(), b.columns(), a.columns(), rows_of(a), rows_of(b), into(c)});
   return c;
 }
 
 Matrix transposed_product(const Matrix& a, const Matrix& b) {
   Matrix c(a.columns(), b.columns());
-  multiply({a.columns(), b.columns(), a.rows(), a[0], 1, a.stride(), b[0], b.stride(), c[0], c.stride()});
+  multiply({a.columns(), b.columns(), a.rows(), columns_of(a), rows_of(b), into(c)});
   return c;
 }
 
-Matrix transpose(const Matrix& a) {
-  Matrix result(a.columns(), a.rows());
-  const Table turned{a[0], a.columns(), a.rows(), sizeof(double), a.stride() * Index{sizeof(double)}};
-  kernels().load(turned, {.count = a.columns()}, nullptr, result[0], result.stride());
+void transpose_into(const Matrix& a, Matrix& result) {
+  const Table turned{a[0], result.rows(), a.rows(), sizeof(double), a.stride() * Index{sizeof(double)}};
+  parallel_blocks(result.rows(), 64, threads_for(32.0 * static_cast<double>(a.rows() * result.rows())),
+                  [&](Index first, Index count) {
+                    for (Index i = first; i < first + count; ++i)
+                      std::fill(result[i] + a.rows(), result[i] + padded(a.rows()), 0.0);
+                    kernels().load(turned, {.first = first, .count = count}, nullptr, result[first],
+                                   result.stride());
+                  });
+}
+
+Matrix transpose(const Matrix& a, Index columns) {
+  Matrix result = Matrix::uninitialized(columns < 0 ? a.columns() : columns, a.rows());
+  transpose_into(a, result);
   return result;
 }
 

@@ -7,12 +7,24 @@
 
 namespace ridgekit {
 
+// Operands of a Product, from a given row of the matrix on. columns_of() is the transpose.
+inline Strided<const double> rows_of(const Matrix& a, Index first = 0) { return {a[first], a.stride()}; }
+inline Strided<const double> columns_of(const Matrix& a, Index first = 0) {
+  return {a[first], 1, a.stride()};
+}
+inline Strided<double> into(Matrix& c, Index first = 0) { return {c[first], c.stride()}; }
+
 void multiply(const Product& product);
+
+// Over the rows that `more` has; if `upper`, from the diagonal on.
+void add(Matrix& sum, const Matrix& more, bool upper = false);
 
 // AB, and A'B. B may have more rows than the product needs.
 Matrix product(const Matrix& a, const Matrix& b);
 Matrix transposed_product(const Matrix& a, const Matrix& b);
-Matrix transpose(const Matrix& a);
+// Of the first `columns` columns, or all; or as many as `result` has rows.
+Matrix transpose(const Matrix& a, Index columns = -1);
+void transpose_into(const Matrix& a, Matrix& result);
 inline Table view(const Matrix& a) {
   return {a[0], a.rows(), a.columns(), a.stride() * Index{sizeof(double)}, sizeof(double)};
 }

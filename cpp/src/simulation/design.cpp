@@ -44,7 +44,7 @@ Matrix draw_rows(Index n, const Matrix& factor, std::uint64_t key) {
   for_blocks(n, width, 0, 1, [&](Index first, Index count) {
     kernels().draw(Law::normal, kNoParameters, {key, kDesignStream, static_cast<std::uint64_t>(first), width},
                    p, normals.data());
-    multiply({count, p, p, normals.data(), 1, width, factor[0], factor.stride(), x[first], x.stride()});
+    multiply({count, p, p, {normals.data(), 1, width}, rows_of(factor), into(x, first)});
   });
   return x;
 }

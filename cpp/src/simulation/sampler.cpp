@@ -44,9 +44,9 @@ void Sampler::draw_all_errors(const Draws& draws) {
   if (law_.heteroscedastic)
     kernels().scale_rows(errors_.data(), n, width, width, setting_->row_sd.data(), 1, errors_.data());
   const Matrix& basis = setting_->basis;
-  kernels().multiply({basis.columns(), width, n, basis[0], 1, basis.stride(), errors_.data(), width,
-                      projections_.data(), width},
-                     nullptr);
+  kernels().multiply(
+      {basis.columns(), width, n, columns_of(basis), {errors_.data(), width}, {projections_.data(), width}},
+      nullptr);
 }
 
 void Sampler::draw(Index first_replication, Index count) {
@@ -78,7 +78,12 @@ void Sampler::leave_one_out(double* k) {
   const Index n = scenario_.n, p = scenario_.p, width = block_.view.width, count = block_.view.used;
   if (law_.spherical_normal()) draw_all_errors({key_, kResidualStream, draws_.first, width});
   const Matrix& basis = setting_->basis;
-  multiply({n, width, p + 1, basis[0], basis.stride(), 1, projections_.data(), width, errors_.data(), width,
+  multiply({n,
+            width,
+            p + 1,
+            rows_of(basis),
+            {projections_.data(), width},
+            {errors_.data(), width},
             Update::subtract});
   Vector squares(width, 0.0);
   kernels().add_squares(errors_.data(), n, 0, width, width, squares.data());

@@ -67,9 +67,9 @@ void scale_rows(Matrix& matrix, auto factor_of) {
 }
 
 // The sign convention: each eigenvector's largest entry, or the first of near ties, is positive.
-void set_vectors(Spectrum& spectrum, Matrix rows) {
+void set_vectors(Spectrum& spectrum, Matrix& rows, Index order) {
   for (Index i = 0; i < rows.rows(); ++i) {
-    const std::span vector(rows[i], rows.columns());
+    const std::span vector(rows[i], order);
     double largest = 0;
     for (const double entry : vector)
       largest = std::abs(entry) > (1 + 1e-9) * std::abs(largest) ? entry : largest;
@@ -77,38 +77,44 @@ void set_vectors(Spectrum& spectrum, Matrix rows) {
     for (double& entry : vector) entry = -entry;
     for (double& entry : std::span(spectrum.alpha[i], spectrum.alpha.columns())) entry = -entry;
   }
-  spectrum.vectors = transpose(rows);
+  spectrum.vectors = transpose(rows, order);
 }
 
-// From orthogonal rows [ΣV' | U'y] of Z₁, with lengths Σ, to the spectrum of Z.
-Spectrum spectrum_of_rows(const Summary& summary, Matrix rows, Vector lengths, Vector rss) {
-  const Index order = summary.order(), m = summary.targets, rank = rows.rows(), start = padded(order);
-  for (Index i = 0; i < rank; ++i) {
-    for (Index j = 0; j < order; ++j) rows[i][j] *= summary.stretch[j];
+void stretch_columns(const Summary& summary, Matrix& rows) {
+  for (Index i = 0; i < rows.rows(); ++i) {
+    for (Index j = 0; j < summary.order(); ++j) rows[i][j] *= summary.stretch[j];
   }
+}
+
+// From orthogonal rows [ΣE' | U'y] of Z, with lengths Σ.
+Spectrum spectrum_of_rows(const Summary& summary, Matrix rows, const Vector& lengths, Vector rss) {
+  const Index order = summary.order(), m = summary.targets, rank = rows.rows(), start = padded(order);
+  Spectrum spectrum{Vector(rank), {}, Matrix(rank, m), std::move(rss)};
+  for (Index i = 0; i < rank; ++i) {
+    spectrum.lam[i] = square(lengths[i]);
+    for (Index t = 0; t < m; ++t) spectrum.alpha[i][t] = rows[i][start + t] / lengths[i];
+  }
+  scale_rows(rows, [&](Index i) { return 1 / lengths[i]; });
+  set_vectors(spectrum, rows, order);
+  return spectrum;
+}
+
+// The same from orthogonal rows of Z₁.
+Spectrum spectrum_of_unit_rows(const Summary& summary, Matrix rows, Vector lengths, Vector rss) {
+  stretch_columns(summary, rows);
   if (const double spread = spread_of(summary); spread == 1) {
     for (double& length : lengths) length *= summary.stretch[0];
   } else {
-    // An SVD that is only accurate relative to the longest column loses a factor of the spread.
-    const bool graded = rank <= 24 || (spread > 4 && spread * lengths.front() > 1e6 * lengths[rank - 1]);
-    lengths = orthogonalize(rows, order, graded, spread);
+    lengths = orthogonalize(rows, summary.order(), spread);
   }
-  Spectrum spectrum{Vector(rank), {}, Matrix(rank, m), std::move(rss)};
-  Matrix vectors(rank, order);
-  for (Index i = 0; i < rank; ++i) {
-    spectrum.lam[i] = square(lengths[i]);
-    for (Index j = 0; j < order; ++j) vectors[i][j] = rows[i][j] / lengths[i];
-    for (Index t = 0; t < m; ++t) spectrum.alpha[i][t] = rows[i][start + t] / lengths[i];
-  }
-  set_vectors(spectrum, std::move(vectors));
-  return spectrum;
+  return spectrum_of_rows(summary, std::move(rows), lengths, std::move(rss));
 }
 
 // For any rows [F | g] with F'F = Z₁'Z₁. A component is dropped if it is no longer than the
 // rounding of the uncentred columns that it combines.
 Spectrum decompose_rows(const Summary& summary, Matrix rows, Vector rss) {
   const Index order = summary.order(), m = summary.targets, start = padded(order);
-  Vector lengths = orthogonalize(rows, order, false), noise(order);
+  Vector lengths = orthogonalize(rows, order), noise(order);
   for (Index j = 0; j < order; ++j) noise[j] = noise_of(summary, summary.active[j]);
   Matrix ols(order, m);
   Index rank = 0;
@@ -131,9 +137,9 @@ Spectrum decompose_rows(const Summary& summary, Matrix rows, Vector rss) {
   for (Index i = 0; i < rank; ++i) {
     for (Index t = 0; t < m; ++t) weights[i][t] = rows[i][start + t] / square(lengths[i]);
   }
-  multiply({order, m, rank, rows[0], 1, rows.stride(), weights[0], weights.stride(), ols[0], ols.stride()});
+  multiply({order, m, rank, columns_of(rows), rows_of(weights), into(ols)});
   flush_exact_fits(summary, ols, rss);
-  return spectrum_of_rows(summary, std::move(rows), std::move(lengths), std::move(rss));
+  return spectrum_of_unit_rows(summary, std::move(rows), std::move(lengths), std::move(rss));
 }
 
 Spectrum decompose_triangle(const Problem& problem) {
@@ -156,7 +162,7 @@ Spectrum decompose_gram(const Problem& problem, Detail detail) {
       for (Index j = 0; j < order; ++j) rows[i][j] = unit.rows[i][j] * length;
       for (Index t = 0; t < m; ++t) rows[i][padded(order) + t] = projections[i][t] / length;
     }
-    return spectrum_of_rows(summary, std::move(rows), std::move(unit.values), problem.rss);
+    return spectrum_of_unit_rows(summary, std::move(rows), std::move(unit.values), problem.rss);
   }
   Matrix right = problem.right;
   scale_rows(right, [&](Index i) { return summary.stretch[i]; });
@@ -167,7 +173,7 @@ Spectrum decompose_gram(const Problem& problem, Detail detail) {
                     vectors ? product(result.rows, right) : std::move(result.rows),
                     problem.rss};
   scale_rows(spectrum.alpha, [&](Index i) { return 1 / spectrum.lam[i]; });
-  if (vectors) set_vectors(spectrum, std::move(result.rows));
+  if (vectors) set_vectors(spectrum, result.rows, order);
   return spectrum;
 }
 
@@ -190,17 +196,29 @@ Decomposition decompose_regular_dual(const Problem& problem, Detail detail) {
   return {std::move(spectrum), std::move(left)};
 }
 
+// Whether ZZ', though too ill conditioned to solve with, has no eigenvalue near its own rounding or
+// that of the columns.
+bool has_no_null_rows(const Problem& dual) {
+  const Summary& summary = dual.summary;
+  const double longest = *std::max_element(summary.stretch.begin(), summary.stretch.end());
+  return dual.condition > 0 && dual.condition < 1e13 &&
+         dual_growth(dual) / dual.condition > square(1e3 * longest * longest_zero(summary));
+}
+
 Spectrum decompose_irregular_dual(const Problem& problem) {
   const Summary& summary = problem.summary;
   const Index order = summary.order(), m = summary.targets, count = problem.right.rows(),
               start = padded(order);
   Matrix rows(count, start + m);
-  const Table z{problem.transposed[0], count, order, sizeof(double),
-                problem.transposed.stride() * Index{sizeof(double)}};
-  kernels().load(z, {.count = count}, nullptr, rows[0], rows.stride());
+  transpose_into(problem.transposed, rows);
+  for (Index i = 0; i < count; ++i) std::copy_n(problem.right[i], m, rows[i] + start);
+  // Rank is judged on unit-length columns. But if Z itself is far from singular, that step can go.
+  if (const double spread = spread_of(summary); spread > 1 && count <= order && has_no_null_rows(problem)) {
+    const Vector lengths = orthogonalize(rows, order, spread);
+    return spectrum_of_rows(summary, std::move(rows), lengths, problem.rss);
+  }
   for (Index i = 0; i < count; ++i) {
     for (Index j = 0; j < order; ++j) rows[i][j] /= summary.stretch[j];
-    std::copy_n(problem.right[i], m, rows[i] + start);
   }
   Vector rss = problem.rss;
   if (count > order) {  // tall after all, once the constant columns have gone

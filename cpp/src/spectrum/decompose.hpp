@@ -21,8 +21,8 @@ struct Decomposition {
 Decomposition decompose(const Problem& problem, Detail detail);
 
 // Rotates the rows of [A | B], where B starts at column padded(length), until those of A are
-// orthogonal, and sorts them by falling length. Returns the lengths. A `graded` A has columns of
-// very different sizes, each of which keeps its relative accuracy.
-Vector orthogonalize(Matrix& rows, Index length, bool graded, double spread = 1);
+// orthogonal, and sorts them by falling length. Returns the lengths. A's columns have unit length, or
+// else `spread` is the longest over the shortest and A has full rank.
+Vector orthogonalize(Matrix& rows, Index length, double spread = 1);
 
 }  // namespace ridgekit

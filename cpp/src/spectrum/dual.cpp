@@ -57,6 +57,13 @@ class ColumnReader {
 
 }  // namespace
 
+double dual_growth(const Problem& problem) {
+  const double order = static_cast<double>(problem.system.rows());
+  double trace = 0;
+  for (Index i = 0; i < problem.system.rows(); ++i) trace += problem.system[i][i];
+  return trace / order * error_growth(static_cast<double>(problem.summary.predictors), order);
+}
+
 Problem dual_problem(const Data& data, const WeightedRows& present, Index rows,
                      const Conventions& conventions) {
   const Index p = data.x.columns, m = data.y.columns, n = std::ssize(present.rows),
@@ -75,8 +82,7 @@ Problem dual_problem(const Data& data, const WeightedRows& present, Index rows,
   // A block of columns is summed while it is in cache, unless the sum itself is too large to copy.
   const bool fused = n <= 1024;
   const auto add_products = [&](Index first, Index count, Matrix& sums) {
-    multiply({order, order, count, z[first], 1, z.stride(), z[first], z.stride(), sums[0], sums.stride(),
-              Update::add, true});
+    multiply({order, order, count, columns_of(z, first), rows_of(z, first), into(sums), Update::add, true});
   };
   problem.system = reduce_parts(
       static_cast<int>(std::min<Index>(threads, ceil_divide(p, size))),
@@ -94,11 +100,7 @@ Problem dual_problem(const Data& data, const WeightedRows& present, Index rows,
         });
         return sums;
       },
-      [&](Matrix& sum, const Matrix& more) {
-        for (Index i = 0; i < more.rows(); ++i) {
-          for (Index j = i; j < order; ++j) sum[i][j] += more[i][j];
-        }
-      });
+      [](Matrix& sum, const Matrix& more) { add(sum, more, true); });
   if (!fused) add_products(0, p, problem.system);
 
   choose_columns(summary, conventions, static_cast<double>(rows));
@@ -113,11 +115,7 @@ Problem dual_problem(const Data& data, const WeightedRows& present, Index rows,
   problem.right.keep_rows(order);
   problem.rss.assign(m, 0.0);
 
-  double trace = 0;
-  for (Index i = 0; i < order; ++i) trace += problem.system[i][i];
-  const double growth =
-      trace * error_growth(static_cast<double>(p), static_cast<double>(order)) / static_cast<double>(order);
-  problem.condition = growth * solve_and_probe(problem.system, Matrix(order, 0)).inverse_norm;
+  problem.condition = dual_growth(problem) * solve_and_probe(problem.system, Matrix(order, 0)).inverse_norm;
   problem.regular = problem.condition > 0 && problem.condition <= condition_limit(static_cast<double>(n), p);
   return problem;
 }

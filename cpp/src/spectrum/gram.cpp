@@ -79,19 +79,13 @@ void measure_residuals(const Data& data, const Matrix& ols, Problem& problem) {
           read_rows(data, selection(data, first, count), Layout::ones_last(data), summary.centre.data(),
                     block[0], block.stride());
           for (Index i = 0; i < count; ++i) std::copy_n(block[i] + p + 1, m, residuals[i]);
-          multiply({count, m, p + 1, block[0], block.stride(), 1, coef[0], coef.stride(), residuals[0],
-                    residuals.stride(), Update::subtract});
-          multiply({p + 1, m, count, block[0], 1, block.stride(), residuals[0], residuals.stride(), result[0],
-                    result.stride(), Update::add});
+          multiply({count, m, p + 1, rows_of(block), rows_of(coef), into(residuals), Update::subtract});
+          multiply({p + 1, m, count, columns_of(block), rows_of(residuals), into(result), Update::add});
           kernels().add_squares(residuals[0], count, 0, m, residuals.stride(), result[p + 1]);
         });
         return result;
       },
-      [&](Matrix& sum, const Matrix& more) {
-        for (Index j = 0; j < p + 2; ++j) {
-          for (Index t = 0; t < m; ++t) sum[j][t] += more[j][t];
-        }
-      });
+      [](Matrix& sum, const Matrix& more) { add(sum, more); });
   Matrix gradient(order, m);
   for (Index i = 0; i < order; ++i) {
     for (Index t = 0; t < m; ++t)

@@ -34,36 +34,35 @@ bool is_regular(Problem& problem) {
   const Summary& summary = problem.summary;
   const Index order = summary.order(), m = summary.targets, start = padded(order);
   Matrix work = augment(problem.system, problem.right, kProbes);
-  double noise = 1, lengths[kProbes] = {};
+  double lengths[kProbes] = {};
   for (Index i = 0; i < order; ++i) {
     for (Index j = 0; j < kProbes; ++j) work[i][start + m + j] = probe(i, j);
-    noise = std::max(noise, noise_of(summary, summary.active[i]));
   }
   back_substitute(work);
   kernels().add_squares(work[0], order, start + m, kProbes, work.stride(), lengths);
-  const double most = 1 / square(1e3 * zero_length(summary, noise));
+  const double most = 1 / square(1e3 * longest_zero(summary));
   if (!std::ranges::all_of(lengths, [=](double length) { return length < most; })) return false;
   flush_exact_fits(summary, right_part(work, m), problem.rss);
   return true;
 }
 
-// Moments cannot show repeated rows, but wide data betray them: the rank falls and the fit stays exact.
+// Moments cannot show repeated rows, but wide data betray them: the fit stays exact while the rank falls
+// to the 63% of the rows that a bootstrap keeps, or thereabouts.
 void discount_repeats(Problem& problem) {
-  const Spectrum spectrum = decompose(problem, Detail::values).spectrum;
-  if (spectrum.rank() == 0 ||
-      std::any_of(spectrum.rss.begin(), spectrum.rss.end(), [](double rss) { return rss > 0; }))
-    return;
   Summary& summary = problem.summary;
-  summary.effective_rows =
-      std::min(summary.effective_rows, static_cast<double>(spectrum.rank() + summary.intercept));
+  if (problem.regular || summary.free_rows() > static_cast<double>(summary.order())) return;
+  const Spectrum spectrum = decompose(problem, Detail::values).spectrum;
+  const double distinct = static_cast<double>(spectrum.rank() + summary.intercept);
+  const bool exact =
+      std::all_of(spectrum.rss.begin(), spectrum.rss.end(), [](double rss) { return rss == 0; });
+  if (exact && distinct > 0.4 * summary.effective_rows)
+    summary.effective_rows = std::min(summary.effective_rows, distinct);
 }
 
-// Whether tall data are wide but for repeated rows. Many copies of just enough rows are no resample:
-// they are what a full set of dummies looks like when it determines y.
+// Whether tall data are wide but for repeated rows. As many distinct rows as columns is no sign of that:
+// it is what a full set of dummies looks like when it determines y.
 bool is_resampled_wide(const Data& data, const Summary& summary, WeightedRows& distinct) {
-  if (!merge_repeats(data, summary.order(), distinct)) return false;
-  const Index count = std::ssize(distinct.rows);
-  return count > summary.intercept && (summary.rows < 2 * count || summary.order() >= 2 * count);
+  return merge_repeats(data, summary.order() - 1, distinct) && std::ssize(distinct.rows) > summary.intercept;
 }
 
 Problem wide_problem(const Data& data, const Conventions& conventions) {
@@ -76,9 +75,7 @@ Problem wide_problem(const Data& data, const Conventions& conventions) {
   return dual_problem(data, present, rows, conventions);
 }
 
-}  // namespace
-
-Problem prepare(const Moments& moments, const Conventions& conventions, double effective_rows) {
+Problem triangle_problem(const Moments& moments, const Conventions& conventions, double effective_rows) {
   Problem problem;
   problem.form = Problem::Form::triangle;
   problem.summary = summary_of(moments, conventions, effective_rows);
@@ -106,7 +103,14 @@ Problem prepare(const Moments& moments, const Conventions& conventions, double e
   problem.system = Matrix(order, order);
   for (Index i = 0; i < order; ++i) std::copy_n(rows[i], order, problem.system[i]);
   problem.regular = is_regular(problem);
-  if (!problem.regular && summary.free_rows() <= static_cast<double>(order)) discount_repeats(problem);
+  return problem;
+}
+
+}  // namespace
+
+Problem prepare(const Moments& moments, const Conventions& conventions, double effective_rows) {
+  Problem problem = triangle_problem(moments, conventions, effective_rows);
+  discount_repeats(problem);
   return problem;
 }
 
@@ -124,11 +128,23 @@ Problem prepare(const Data& data, const Conventions& conventions) {
   Moments moments(p, data.y.columns);
   moments.shift = std::move(means);
   absorb(moments, data);
-  problem = prepare(moments, conventions, static_cast<double>(rows));
+  problem = triangle_problem(moments, conventions, static_cast<double>(rows));
   if (WeightedRows distinct; !problem.regular && is_resampled_wide(data, problem.summary, distinct)) {
     return dual_problem(data, distinct, rows, conventions);
   }
   return problem;
+}
+
+bool solvable(const Problem& problem, double k) {
+  const Summary& summary = problem.summary;
+  if (problem.regular) return true;
+  if (summary.order() == 0) return false;
+  if (problem.form == Problem::Form::dual) {
+    return dual_growth(problem) <= k * condition_limit(summary.effective_rows, summary.predictors);
+  }
+  // A component of length σ that should be null adds about σ / k to the coefficients.
+  const double longest = *std::max_element(summary.stretch.begin(), summary.stretch.end());
+  return longest_zero(summary) <= 1e-9 * k / square(longest);
 }
 
 Matrix solve(const Problem& problem, double k) {
@@ -162,8 +178,7 @@ Matrix solve(const Problem& problem, double k) {
 Matrix from_dual(const Problem& problem, const Matrix& weights) {
   const Matrix& z = problem.transposed;
   Matrix result(z.rows(), weights.columns());
-  multiply({z.rows(), weights.columns(), weights.rows(), z[0], z.stride(), 1, weights[0], weights.stride(),
-            result[0], result.stride()});
+  multiply({z.rows(), weights.columns(), weights.rows(), rows_of(z), rows_of(weights), into(result)});
   return result;
 }
 

@@ -16,7 +16,10 @@ struct Conventions {
 Problem prepare(const Data& data, const Conventions& conventions);
 Problem prepare(const Moments& moments, const Conventions& conventions, double effective_rows);
 
-// β̂(k) on Z for a regular problem, with no decomposition: a column per target.
+// Whether solve() is accurate: the problem is regular, or k is large enough that its rank cannot matter.
+bool solvable(const Problem& problem, double k);
+
+// β̂(k) on Z, with no decomposition: a column per target.
 Matrix solve(const Problem& problem, double k);
 
 // Z' times columns in the dual's n₀ coordinates.
@@ -25,6 +28,7 @@ Matrix from_dual(const Problem& problem, const Matrix& weights);
 // The routes.
 Problem dual_problem(const Data& data, const WeightedRows& present, Index rows,
                      const Conventions& conventions);
+double dual_growth(const Problem& problem);  // of rounding errors in ZZ', on the scale of its eigenvalues
 // False if cross-products would miss the promised accuracy. `means` is set either way.
 bool gram_problem(const Data& data, const Conventions& conventions, Problem& problem, Vector& means);
 

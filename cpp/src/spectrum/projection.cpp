@@ -17,8 +17,8 @@ Matrix reflect_back(const Matrix& reduced, Index count, const Vector& direction)
   for (Index i = 0; i < count; ++i) std::copy_n(reduced[i], columns, rows[i]);
   if (direction.empty()) return rows;
   double* const last = rows[count];
-  multiply({1, columns, count, direction.data(), 0, 1, rows[0], rows.stride(), last, rows.stride(),
-            Update::subtract});
+  multiply(
+      {1, columns, count, {direction.data(), 0}, rows_of(rows), {last, rows.stride()}, Update::subtract});
   for (Index i = 0; i < count; ++i) {
     const double factor = direction[i] / (1 + direction[count]);
     for (Index j = 0; j < columns; ++j) rows[i][j] += factor * last[j];
@@ -48,8 +48,7 @@ void TableRows::project(Index first, Index count, Projection& out, Matrix& block
   if (block.rows() < count) block = Matrix(count, block_columns(data_));
   read_rows(data_, selection(data_, first, count), Layout::ones_last(data_), summary_.centre.data(), block[0],
             block.stride());
-  multiply({count, basis_.columns(), p + 1, block[0], block.stride(), 1, basis_[0], basis_.stride(), out.u[0],
-            out.u.stride()});
+  multiply({count, basis_.columns(), p + 1, rows_of(block), rows_of(basis_), into(out.u)});
   const double share = summary_.intercept ? 1 / summary_.weight : 0;
   const double* const remainder = summary_.remainder.data() + p;
   for (Index i = 0; i < count; ++i) {

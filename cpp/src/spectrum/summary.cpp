@@ -62,6 +62,12 @@ double zero_length(const Summary& summary, double noise) {
   return kEpsilon * (2 * noise + 8 * std::sqrt(order) + std::sqrt(rows) / 2);
 }
 
+double longest_zero(const Summary& summary) {
+  double noise = 1;
+  for (const Index j : summary.active) noise = std::max(noise, noise_of(summary, j));
+  return zero_length(summary, noise);
+}
+
 void flush_exact_fits(const Summary& summary, const Matrix& ols, Vector& rss) {
   Vector terms(summary.targets, 0.0), noise(summary.targets, 0.0);
   for (Index i = 0; i < summary.order(); ++i) {

@@ -34,6 +34,7 @@ inline double condition_limit(double rows, Index predictors) {
 double noise_of(const Summary& summary, Index j);
 // A combination of unit-length columns is zero if it is shorter than this.
 double zero_length(const Summary& summary, double noise);
+double longest_zero(const Summary& summary);  // at the noise of the noisiest column
 
 // Sets to 0 each RSS that is only rounding. `ols` holds the coefficients of unit-length columns.
 void flush_exact_fits(const Summary& summary, const Matrix& ols, Vector& rss);
