@@ -18,8 +18,8 @@ if(RIDGEKIT_PYTHON)
 elseif(NOT RIDGEKIT_XSIMD_INCLUDE_DIR)
   # xsimd's own version check would refuse every later major version too.
   find_package(xsimd REQUIRED)
-  if(xsimd_VERSION VERSION_LESS 13.2)
-    message(FATAL_ERROR "ridgekit needs xsimd 13.2 or later, but found ${xsimd_VERSION} in ${xsimd_DIR}. "
+  if(xsimd_VERSION VERSION_LESS 14)
+    message(FATAL_ERROR "ridgekit needs xsimd 14 or later, but found ${xsimd_VERSION} in ${xsimd_DIR}. "
                         "Point -DRIDGEKIT_XSIMD_INCLUDE_DIR= at newer headers.")
   endif()
   get_target_property(RIDGEKIT_XSIMD_INCLUDE_DIR xsimd INTERFACE_INCLUDE_DIRECTORIES)

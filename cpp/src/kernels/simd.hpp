@@ -13,6 +13,9 @@
 #include "kernels/kernels.hpp"
 #include "platform/numbers.hpp"
 
+// With 13.2 the kernels compile, but the AVX-512 criteria give NaN for some data.
+static_assert(XSIMD_VERSION_MAJOR >= 14, "ridgekit needs xsimd 14 or later");
+
 namespace ridgekit::RIDGEKIT_LEVEL {
 
 using Vec = xsimd::batch<double>;
