@@ -94,7 +94,7 @@ def test_a_function_is_called_per_block_with_sorted_eigenvalues():
         return lam[:, -1]
 
     rk.simulate(20, 3, 0.9, rules=[function], replications=5001)
-    assert sum(rows for rows, _ in shapes) == 5001
+    assert sum(rows for rows, _ in shapes if rows > 1) == 5001  # single rows only check the function
     assert len(shapes) < 100
 
 

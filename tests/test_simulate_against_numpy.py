@@ -55,7 +55,7 @@ def record(**arguments):
 
     rules = {"recorder": recorder} | {rule: rule for rule in arguments.pop("rules", [])}
     results = rk.simulate(rules=rules, scale="correlation", threads=1, **arguments).set_index("rule")
-    draws = np.concatenate(seen)
+    draws = np.concatenate([block for block in seen if len(block) > 1])  # single rows only check the function
     return results, draws[:, :-1], draws[:, -1]
 
 

@@ -198,7 +198,9 @@ class Formula:
                     down, across = np.argwhere(~np.isfinite(error.values))[0]
                     row = row_name(int(rows[down]), frame.index)
                     value = error.values[down, across]
-                    raise not_finite(error.text, value, row, can_drop=with_response) from None
+                    if np.isnan(value):
+                        raise ValueError(f"{error.text} is undefined (NaN) in {row}") from None
+                    raise not_finite(error.text, value, row) from None
                 # Start again, so that nothing is learnt from a row that is left out.
                 keep[rows[undefined]] = False
 
