@@ -168,7 +168,7 @@ def test_nothing_is_learnt_from_dropped_rows(frame):
     ("formula", "message"),
     [
         ("y ~ center(holed)", r"column 'holed' has a missing value \(NaN\) in row 7; use missing"),
-        ("y ~ scale(log(b - 1.5))", r"log\(b - 1.5\) has a missing value \(NaN\) in row"),
+        ("y ~ scale(log(b - 1.5))", r"log\(b - 1.5\) is undefined \(NaN\) in row"),
         ("y ~ log(year - 2020)", r"infinite value \(-inf\) in row 0"),
         ("y ~ slip", "column 'slip' holds numbers as text, along with 'n/a'"),
         ("y ~ label", "column 'label' holds different text in every row"),
