@@ -9,9 +9,10 @@
 namespace ridgekit {
 namespace {
 
-// Past these sizes a vector of problems outgrows the cache, and one at a time is as fast.
-constexpr Index kMostLanePredictorsGiven = 48;
-constexpr Index kMostLanePredictorsTuned = 64;
+// Past these sizes a vector of problems has outgrown the cache. With a given k one problem at a time is
+// then as fast; a tuned one would still gain, but at over 8 MB a thread.
+constexpr Index kMostLanePredictorsGiven = 96;
+constexpr Index kMostLanePredictorsTuned = 160;
 
 }  // namespace
 
