@@ -15,7 +15,8 @@ mkdir -p "$work/corpus"
 "$work/address/cpp/fuzz/ridgekit_fuzz_formula" -seed=1 -runs=300000 -timeout=20 -verbosity=0 -print_funcs=0 \
   -dict=cpp/fuzz/formula.dict -artifact_prefix="$work/" "$work/corpus" cpp/fuzz/seeds
 
-# ThreadSanitizer's own operator new would clash with that of the allocation tests.
+# Linked statically, ThreadSanitizer's operator new would clash with that of the allocation tests.
+runtime=$(dirname "$($CXX -print-file-name=libclang_rt.tsan-x86_64.so)")
 build_library thread -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="$flags -fsanitize=thread" \
-  -DCMAKE_EXE_LINKER_FLAGS=-fno-sanitize-link-c++-runtime
+  -DCMAKE_EXE_LINKER_FLAGS="-shared-libsan -Wl,-rpath,$runtime"
 run_tests thread
