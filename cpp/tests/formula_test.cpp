@@ -83,8 +83,9 @@ TEST_CASE("a function serves as a rule, and its exceptions reach the caller") {
   CHECK(status_of([&] { Choice(hkb, {"beta"}); }) == Status::invalid_argument);
 }
 
-TEST_CASE("a negative or NaN k is undefined") {
-  for (const char* text : {"-1", "0 / 0", "log(-s2)", "quantile(lam, p)", "family; lam / 0"}) {
+TEST_CASE("a negative or NaN k is undefined, and so are factors that overflow") {
+  for (const char* text :
+       {"-1", "0 / 0", "log(-s2)", "quantile(lam, p)", "family; lam / 0", "family; 1e308"}) {
     CHECK(status_of([&] { value_of(text); }) == Status::undefined_k);
   }
   for (const double k : {-1.0, kNan}) CHECK(status_of([&] { Choice{k}; }) == Status::invalid_argument);
