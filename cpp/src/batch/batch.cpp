@@ -12,6 +12,11 @@ namespace {
 // An item with more rows than this gains nothing from the lanes.
 constexpr Index kMostLaneRows = 1 << 14;
 
+Table moved(Table table, Index bytes) {
+  table.data = static_cast<const char*>(table.data) + bytes;
+  return table;
+}
+
 // Cross-products of one small item after another, in the same memory and with no checks: the lanes
 // notice whatever is wrong.
 class ItemSums {
@@ -49,15 +54,58 @@ class ItemSums {
   Vector shift_;
 };
 
-// data_of(item) gives an item's rows; `rows` is their mean number.
+// Narrow items would leave most of a vector along their rows empty. So where a stack allows it, a vector of
+// items is transposed into the lanes whole, and summed there.
+class NarrowStack {
+ public:
+  static bool serves(const Stack& stack, bool intercept) {
+    const Data& first = stack.first;
+    const Index n = first.x.rows, p = first.x.columns;
+    return p <= 12 && n * p <= 4096 && n > p + intercept && !first.weighted() && first.rows.count < 0 &&
+           !first.rows.list && (is_row_major(first.x) || first.x.column_stride == n * first.x.row_stride);
+  }
+
+  NarrowStack(const Stack& stack, bool intercept)
+      : stack_(stack),
+        intercept_(intercept),
+        values_(stack.first.x.rows * (stack.first.x.columns + 1) * kernels().lanes, 0.0) {}
+
+  void fit(BatchFitter& fitter, Index first, Index last) {
+    const Table &x = stack_.first.x, &y = stack_.first.y;
+    const Index n = x.rows, p = x.columns, lanes = kernels().lanes;
+    const bool by_rows = is_row_major(x);
+    for (Index item = first; item < last; item += lanes) {
+      const Index count = std::min(lanes, last - item);
+      const Table xs{moved(x, item * stack_.x_stride).data,    n * p,           count,
+                     by_rows ? x.column_stride : x.row_stride, stack_.x_stride, x.type};
+      const Table ys{moved(y, item * stack_.y_stride).data, n, count, y.row_stride, stack_.y_stride, y.type};
+      kernels().load(xs, {.count = n * p}, nullptr, values_.data(), lanes);
+      kernels().load(ys, {.count = n}, nullptr, values_.data() + n * p * lanes, lanes);
+      const char* const upcoming = static_cast<const char*>(xs.data) + count * stack_.x_stride;
+      fitter.fit_lanes(item, count,
+                       {n, p, intercept_, {values_.data(), by_rows ? p : 1, by_rows ? 1 : n}, upcoming});
+    }
+  }
+
+ private:
+  static bool is_row_major(const Table& x) { return x.row_stride == x.columns * x.column_stride; }
+
+  const Stack& stack_;
+  bool intercept_;
+  Vector values_;
+};
+
+// data_of(item) gives an item's rows; `rows` is their mean number. `stack` is null for groups.
 template <class DataOf>
-void fit_items(Fits& fits, Index rows, const Choice& choice, const FitOptions& options, DataOf data_of) {
+void fit_items(Fits& fits, Index rows, const Choice& choice, const FitOptions& options, const Stack* stack,
+               DataOf data_of) {
   const Index items = std::ssize(fits.k), p = fits.predictors;
   if (items == 0) return;
   const bool lanes = fits_in_lanes(p, choice);
   const double cost = item_cost(rows, p, choice);
   const int threads = threads_for(cost * static_cast<double>(items));
-  const Index per_task = cost > 1e6 ? 1 : padded(static_cast<Index>(2e6 / cost));
+  const Index per_task =
+      cost > 1e8 || (!lanes && cost > 1e6) ? 1 : padded(1 + static_cast<Index>(2e6 / cost));
   const Index tasks = ceil_divide(items, per_task);
   TaskQueue queue(tasks);
   // With fewer items than threads, each fit shares out its own rows instead.
@@ -69,8 +117,16 @@ void fit_items(Fits& fits, Index rows, const Choice& choice, const FitOptions& o
       return fit_problem(prepare(data, {options.scale, options.intercept}), choice, &data);
     });
     ItemSums sums(lanes ? p : 0, options.intercept);
+    std::optional<NarrowStack> narrow;
+    if (lanes && stack && NarrowStack::serves(*stack, options.intercept))
+      narrow.emplace(*stack, options.intercept);
     for (Index task; queue.next(task);) {
-      for (Index item = task * per_task; item < std::min(items, (task + 1) * per_task); ++item) {
+      const Index first = task * per_task, last = std::min(items, first + per_task);
+      if (narrow) {
+        narrow->fit(fitter, first, last);
+        continue;
+      }
+      for (Index item = first; item < last; ++item) {
         const Data data = data_of(item);
         if (lanes && data.size() > 0 && data.size() <= kMostLaneRows) {
           sums.add_to(fitter, item, data, data_of(std::min(item + 2, items - 1)));
@@ -83,11 +139,6 @@ void fit_items(Fits& fits, Index rows, const Choice& choice, const FitOptions& o
   });
 }
 
-Table moved(Table table, Index bytes) {
-  table.data = static_cast<const char*>(table.data) + bytes;
-  return table;
-}
-
 }  // namespace
 
 Fits fit_batch(const Stack& stack, const Choice& choice, const FitOptions& options) {
@@ -98,7 +149,7 @@ Fits fit_batch(const Stack& stack, const Choice& choice, const FitOptions& optio
           "a stack must be made of strided arrays");
   check_shapes(first);
   Fits fits = begin_fits(first, stack.items, choice);
-  fit_items(fits, first.size(), choice, options, [&](Index item) {
+  fit_items(fits, first.size(), choice, options, &stack, [&](Index item) {
     return Data{moved(first.x, item * stack.x_stride), moved(first.y, item * stack.y_stride),
                 moved(first.weights, item * stack.weight_stride), first.rows};
   });
@@ -116,7 +167,7 @@ Fits fit_groups(const Data& data, std::span<const Index> codes, Index groups, co
   const Buffer<Index> starts =
       sort_by_code(data, [&](Index i) { return codes[data.rows[i]]; }, groups, order);
   const Data grouped{data.x, data.y, data.weights, order.empty() ? data.rows : Selection::of(order)};
-  fit_items(fits, data.size() / std::max<Index>(groups, 1), choice, options,
+  fit_items(fits, data.size() / std::max<Index>(groups, 1), choice, options, nullptr,
             [&](Index group) { return grouped.slice(starts[group], starts[group + 1] - starts[group]); });
   return fits;
 }

@@ -1,6 +1,7 @@
 #include "batch/fitter.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "choice/choose.hpp"
 #include "platform/message.hpp"
@@ -96,6 +97,17 @@ void BatchFitter::add(Index item, const double* products, Index stride, const do
   limit_[filled_] = condition_limit(rows, p);
   items_[filled_] = item;
   if (++filled_ == lanes) flush();
+}
+
+void BatchFitter::fit_lanes(Index first, Index count, const LaneRows& rows) {
+  const double n = static_cast<double>(rows.rows);
+  kernels().sum_lanes(rows, shift_, products_);
+  std::fill_n(rows_, lanes_, n);
+  std::fill_n(growth_, lanes_, error_growth(n, static_cast<double>(rows.predictors)));
+  std::fill_n(limit_, lanes_, condition_limit(n, rows.predictors));
+  std::iota(items_, items_ + count, first);
+  filled_ = count;
+  flush();
 }
 
 void BatchFitter::add_alone(Index item) {

@@ -31,6 +31,8 @@ class BatchFitter {
   // `weight`. The item may be fitted alone at any time up to the next flush().
   void add(Index item, const double* products, Index stride, const double* shift, double rows,
            double weight = 1);
+  // Fits `count` items from `first` on, at most a vector of them, with none waiting.
+  void fit_lanes(Index first, Index count, const LaneRows& rows);
   void add_alone(Index item);
   void flush();
 

@@ -161,7 +161,7 @@ class Scan {
   static constexpr double kStep = 0.5, kMargin = 1.5, kTail = 26;
 
   Vec step_from(Vec from) const {
-    return max(from + kStep, max(0.5 * (from + low_ + 2 * kStep), 2.0 * from - (high_ - kStep)));
+    return max(from + kStep, max(0.5 * (from + low_ + 2 * kStep), 3.0 * from - (2.0 * high_ - kStep)));
   }
 
   // If the lanes hold one problem, they look at the next few points in one go.

@@ -118,6 +118,14 @@ struct LaneTally {
   double origin;
 };
 
+// The rows of small problems, one per lane of a single vector: X, whose steps count vectors, and then y.
+struct LaneRows {
+  Index rows, predictors;
+  bool intercept;
+  Strided<double> x;
+  const char* upcoming;  // fetched meanwhile, as by a Product
+};
+
 // Small problems with one target, one per lane of a single vector.
 struct LaneProblems {
   Index predictors;
@@ -196,6 +204,8 @@ struct Kernels {
                       Index carried_stride);
 
   // lanes.cpp
+  // The `shift` and `products` of LaneProblems. With an intercept, the rows are centred in place.
+  void (*sum_lanes)(const LaneRows& rows, double* shift, double* products);
   void (*standardize_lanes)(const LaneProblems& problems);
   // carried: predictors × (1 + predictors) with vectors, and predictors × 1 without.
   bool (*decompose_lanes)(const LaneProblems& problems, bool vectors, double* lam, double* alpha,

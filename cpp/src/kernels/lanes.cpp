@@ -6,6 +6,49 @@
 namespace ridgekit::RIDGEKIT_LEVEL {
 namespace {
 
+void sum_lanes(const LaneRows& rows, double* shift, double* products) {
+  constexpr Index kAtOnce = 4;
+  const Index n = rows.rows, p = rows.predictors, size = p + 2;
+  const auto entry = [=](Index i, Index j) -> Vec& {
+    return as_vectors(products)[i * size - i * (i + 1) / 2 + j];
+  };
+  // Column p is y.
+  const auto column = [&](Index j) {
+    return as_vectors(rows.x.data) + (j < p ? j * rows.x.column_step : n * p);
+  };
+  const auto step_of = [&](Index j) { return j < p ? rows.x.row_step : 1; };
+  const auto place = [=](Index j) { return j < p ? j : p + 1; };
+  entry(p, p) = static_cast<double>(n);
+  for (Index j = 0; j <= p; ++j) {
+    Vec* const values = column(j);
+    const Index step = step_of(j);
+    const Vec mean = rows.intercept
+                         ? sum_over(n, [=](Index i) { return values[i * step]; }) / static_cast<double>(n)
+                         : Vec(0.0);
+    as_vectors(shift)[j] = mean;
+    (j < p ? entry(j, p) : entry(p, p + 1)) = sum_over(n, [=](Index i) { return values[i * step] -= mean; });
+  }
+  const char* upcoming = rows.upcoming;
+  const char* const end = upcoming + n * p * kLanes * Index{sizeof(double)};
+  for (Index j = 0; j <= p; ++j) {
+    for (Index first = j; first <= p; first += kAtOnce) {
+      const Vec *left = column(j), *right[kAtOnce];
+      const Index left_step = step_of(j), fetch_step = upcoming < end ? 64 : 0;
+      Index steps[kAtOnce];
+      Vec sums[kAtOnce];
+      unrolled<kAtOnce>([&](Index c) {
+        right[c] = column(least(first + c, p)), steps[c] = step_of(first + c), sums[c] = 0.0;
+      });
+      for (Index i = 0; i < n; ++i, upcoming += fetch_step) {
+        __builtin_prefetch(upcoming, 0, 2);
+        unrolled<kAtOnce>(
+            [&](Index c) { sums[c] = fma(left[i * left_step], right[c][i * steps[c]], sums[c]); });
+      }
+      unrolled<kAtOnce>([&](Index c) { entry(place(j), place(first + c)) = sums[c]; });
+    }
+  }
+}
+
 // Centres and scales into `system`. Returns how much of the sums cancelled, or infinity for a
 // column that is constant or out of range.
 Vec standardize(const LaneProblems& problems, Vec& y_squares) {
@@ -155,6 +198,7 @@ void solve_lanes(const LaneProblems& problems, const double* k, const double* fa
 }  // namespace
 
 void install_lanes(Kernels& table) {
+  table.sum_lanes = sum_lanes;
   table.standardize_lanes = standardize_lanes;
   table.decompose_lanes = decompose_lanes;
   table.solve_lanes = solve_lanes;
