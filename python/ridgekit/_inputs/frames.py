@@ -130,10 +130,8 @@ class _NarwhalsFrame(Frame):
             return None
         # Wrapping each column in narwhals would take longer than fitting a wide frame.
         native = self._frame.to_native()
-        columns, dtypes = native.get_columns(), native.dtypes
-        if not all(dtype.is_float() or dtype.is_integer() for dtype in {dtypes[place] for place in places}):
-            return None
-        return [as_numbers(columns[place].to_numpy(), "X") for place in places]
+        columns: list[Array] = [native.to_series(place).to_numpy() for place in places]
+        return columns if all(column.ndim == 1 and column.dtype in READABLE for column in columns) else None
 
     def _numbers(self, place: int) -> Array:
         import narwhals as nw
