@@ -211,6 +211,37 @@ def test_a_cell_that_is_no_number_is_named(write, cell):
     assert table.spoilt == {"größe"}
 
 
+CODES = "code,zip,section,dose\n01,02134,1.1,10\n1,10001,1.10,2\n2,NA,NA,2\n"
+
+
+def test_codes_that_numbers_would_merge_stay_text(write):
+    assert read_table(write("code,y\n01,1\nNaN,2\n1,3\n")).frame["code"].dropna().tolist() == ["01", "1"]
+    table = read_table(write(CODES))
+    assert table.frame["code"].tolist() == ["01", "1", "2"]
+    assert (table.text, table.ambiguous, table.spoilt) == ({"code": "'01' in row 1"}, {"code"}, set())
+    assert table.as_numbers("code").to_dict() == {1: 1, 2: 1, 3: 2}
+    np.testing.assert_array_equal(table.frame["zip"], [2134, 10001, np.nan])
+
+
+def test_a_column_as_labels(write):
+    table = read_table(write(CODES))
+    assert table.as_labels("zip").dropna().to_dict() == {1: "02134", 2: "10001"}
+    assert table.as_labels("section").dropna().tolist() == ["1.1", "1.10"]
+    assert table.as_labels("dose").tolist() == [10, 2, 2]
+    assert table.as_text("dose").tolist() == ["10", "2", "2"]
+
+
+def test_identifiers_too_long_for_a_number_stay_apart_as_labels(write):
+    identifiers = [str(10**20), str(10**20 + 1)]
+    table = read_table(write("id,y\n{},1\n{},2\n".format(*identifiers)))
+    assert table.as_labels("id").tolist() == identifiers
+
+
+def test_codes_in_a_workbook(workbook):
+    table = read_table(workbook(Data=[["code", "y"], ["01", 5], [1, 6], [2, 8]]))
+    assert columns(table) == {"code": ["01", "1", "2"], "y": [5, 6, 8]}
+
+
 def test_units_are_not_taken_for_the_header(write):
     table = read_table(write("a,b\nkg,cm\n1,2\n3,4\n"))
     assert table.text == {"a": "'kg' in row 1", "b": "'cm' in row 1"}

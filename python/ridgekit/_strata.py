@@ -117,7 +117,7 @@ def _label_only_columns(given: Arguments, labelling: set[str]) -> set[str]:
     from ridgekit._inputs.formula import Formula
 
     formula = Formula.parse(given.formula, [name for name in given.frame.names if name not in labelling])
-    return labelling - {name for expression in formula.expressions() for name in expression.columns}
+    return labelling - set(formula.columns())
 
 
 def _read_labels(

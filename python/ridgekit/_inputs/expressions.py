@@ -85,6 +85,14 @@ class Scope:
 Step: TypeAlias = Callable[[Scope], Any]
 
 
+@dataclass(frozen=True)
+class _Lookup:
+    name: str
+
+    def __call__(self, scope: Scope) -> Any:
+        return scope.columns[self.name]
+
+
 class Expression:
     """One factor of a formula, checked and ready to evaluate."""
 
@@ -100,9 +108,22 @@ class Expression:
         self.levels: Any = None
         self.evaluate: Step = self._column(text) if is_column else self._outermost(_syntax_tree(text))
 
+    @property
+    def bare_column(self) -> str | None:
+        """The column whose values it takes as they stand, as `a`, `Q("a")` and `C(a)` do; else None."""
+        return self.evaluate.name if isinstance(self.evaluate, _Lookup) else None
+
+    @property
+    def takes_labels(self) -> bool:
+        """Whether it is C of a bare column, with no option that calls a level by a number."""
+        levels = self.levels if isinstance(self.levels, list | tuple) else ()
+        named = [*levels, getattr(self.contrasts, "base", None)]
+        by_number = any(isinstance(level, int | float) for level in named)
+        return self.is_category and self.bare_column is not None and not by_number
+
     def _column(self, name: str) -> Step:
         self.columns.append(name)
-        return lambda scope: scope.columns[name]
+        return _Lookup(name)
 
     def _outermost(self, node: ast.expr) -> Step:
         if not (isinstance(node, ast.Call) and _dotted(node.func) == "C" and node.args):

@@ -136,6 +136,23 @@ class Formula:
             factors += self.responses
         return [compile_factor(*factor) for factor in dict.fromkeys(factors)]
 
+    def columns(self, with_response: bool = True) -> list[str]:
+        """The distinct columns that it reads."""
+        return list(dict.fromkeys(name for each in self.expressions(with_response) for name in each.columns))
+
+    def label_columns(self) -> list[str]:
+        """The columns that it reads only as labels, and never as numbers."""
+        otherwise = {name for each in self.expressions() if not each.takes_labels for name in each.columns}
+        return [name for name in self.columns() if name not in otherwise]
+
+    def text_columns(self) -> list[str]:
+        """The columns whose levels were text in the first data."""
+        return [
+            each.bare_column
+            for each in self.expressions(with_response=False)
+            if each.bare_column and any(isinstance(level, str) for level in self.levels.get(each.text, ()))
+        ]
+
     def design(
         self, frame: Frame, keep: NDArray[np.bool_] | None, *, learning: bool, with_response: bool
     ) -> Design:
@@ -168,8 +185,7 @@ class Formula:
     ) -> tuple[Array, dict[str, Any]]:
         """The usable rows, and each factor's value on them."""
         expressions = self.expressions(with_response)
-        names = list(dict.fromkeys(name for expression in expressions for name in expression.columns))
-        columns = {name: _read_column(frame, name) for name in names}
+        columns = {name: _read_column(frame, name) for name in self.columns(with_response)}
         for name, column in columns.items():
             absent = pd.isna(column)
             if keep is not None:
@@ -314,10 +330,11 @@ def _checked_levels(levels: Any, text: str) -> list[Any]:
 def _refuse_false_categories(frame: Frame, columns: dict[str, Any], expressions: list[Expression]) -> None:
     """Dates, row labels, and numbers that one stray entry made text are categories only if C() says so."""
     for expression in expressions:
-        name = expression.columns[0] if len(expression.columns) == 1 else None
-        column = columns[name] if name is not None else None
-        bare = expression.text in (name, f"Q({name!r})", f"I({name})")
-        if name is None or not bare or not isinstance(column, pd.Categorical) or column.ordered:
+        name = expression.bare_column
+        if name is None or expression.is_category:
+            continue
+        column = columns[name]
+        if not isinstance(column, pd.Categorical) or column.ordered:
             continue
         advice = f"convert it to numbers, or write C({name}) to use its values as categories"
         if pd.api.types.infer_dtype(frame.series(name)).startswith(("date", "time", "period", "complex")):

@@ -87,6 +87,11 @@ class Layout:
         return self._response if isinstance(self._response, str) else list(self._response)
 
     @property
+    def sources(self) -> list[str]:
+        """The data's columns from which the predictors are made."""
+        return self.names if self.formula is None else self.formula.columns(with_response=False)
+
+    @property
     def has_intercept(self) -> bool | None:
         """False if a formula removes the intercept; None leaves the choice to the caller."""
         return None if self.formula is None or self.formula.has_intercept else False
@@ -167,9 +172,7 @@ class Layout:
 
     def _is_one_row(self, series: Any) -> bool:
         """Whether a Series is a frame's row, labelled by column, and not a column."""
-        needed = self._names
-        if self.formula is not None:
-            needed = tuple(name for each in self.formula.expressions(False) for name in each.columns)
+        needed = self.sources
         return str(series.name) not in needed and all(name in series.index for name in needed)
 
     def _columns(self, frame: Frame, taken: Sequence[str]) -> Sequence[str]:

@@ -16,6 +16,9 @@ from ridgekit.cli._values import split_list
 from ridgekit.files._table import row_numbers
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from ridgekit._inputs.formula import Formula
     from ridgekit.files import Table
 
 
@@ -31,6 +34,10 @@ def open_data(options: Namespace, output: Output, *, chunks: bool = False) -> It
     reading = cast(files.ReadOptions, {key: vars(options)[key] for key in files.ReadOptions.__annotations__})
     for table in files.read_chunks(name, **reading) if chunks else [files.read_table(name, **reading)]:
         output.notices += table.notices
+        # The options say which columns are labels, and those are asked for as such; the others are numbers.
+        for column in table.ambiguous:
+            table.frame[column] = table.as_numbers(column)
+            del table.text[column]
         yield table
 
 
@@ -57,6 +64,14 @@ def require_numbers(table: Table, names: Iterable[str], advice: str = "") -> Non
         raise ValueError(f"column {text[0]!r} holds text, such as {table.text[text[0]]}{advice}")
 
 
+def with_columns(frame: pd.DataFrame, columns: Iterable[pd.Series[Any]]) -> pd.DataFrame:
+    """The frame with these in place of its columns of the same names."""
+    frame = frame.copy(deep=False)
+    for column in columns:
+        frame[column.name] = column
+    return frame
+
+
 @dataclass(frozen=True)
 class Columns:
     """What each column is for."""
@@ -66,12 +81,14 @@ class Columns:
     weights: str | None
     labels: list[str]
     formula: str | None
+    categories: list[str]  # the predictors that the formula reads only as labels
 
     def arguments(self, table: Table) -> tuple[Any, Any]:
         """The X and y for the library, in which the weights and labels are columns."""
         special = [name for name in (self.response, self.weights) if name is not None]
         require_numbers(table, special)
         frame = table.frame[[*self.predictors, *special, *self.labels]]
+        frame = with_columns(frame, map(table.as_labels, [*self.labels, *self.categories]))
         if self.formula is not None:
             return self.formula, frame
         advice = "; leave text out with --drop {names}, choose columns with -x, or use C(...) in --formula"
@@ -104,28 +121,30 @@ def choose_columns(
             raise ValueError(f"column {name!r} is named twice, and can serve only one purpose")
         seen.add(name)
     predictors = [name for name in chosen or names if name not in taken and name not in dropped]
-    used = predictors if formula is None else _formula_columns(table, formula, predictors, output)
+    used, categories = predictors, list[str]()
+    if formula is not None:
+        parsed = _read_formula(table, formula, predictors, output)
+        used, categories = parsed.columns(), [name for name in parsed.label_columns() if name in predictors]
     for name in table.unnamed.intersection(used).difference(chosen):
         if name not in table.text and name not in (formula or ""):
             raise ValueError(
                 f"a column has no name, and may hold row numbers; leave it out with --drop {name}, or name it"
             )
-    return Columns(response, predictors, weights, list(labels), formula)
+    return Columns(response, predictors, weights, list(labels), formula, categories)
 
 
-def _formula_columns(table: Table, text: str, available: list[str], output: Output) -> list[str]:
-    """The columns that a formula reads. Text in one is told of, unless C(...) asks for categories."""
+def _read_formula(table: Table, text: str, available: list[str], output: Output) -> Formula:
+    """Parse --formula. Text in a column that it reads is told of, unless C(...) asks for categories."""
     from ridgekit._inputs.formula import Formula
 
-    used = []
-    for expression in Formula.parse(text, available).expressions():
-        used += expression.columns
+    formula = Formula.parse(text, available)
+    for expression in formula.expressions():
         if not expression.is_category:
             require_numbers(table, table.spoilt.intersection(expression.columns))
             notice = f"column {expression.text!r} holds text, and is used as categories"
             if expression.text in table.text and notice not in output.notices:
                 output.notices.append(notice)
-    return used
+    return formula
 
 
 def read_problem(options: Namespace, output: Output, *, need_y: bool = True) -> tuple[Any, Any, str | None]:

@@ -12,7 +12,15 @@ import pandas as pd
 import ridgekit as rk
 from ridgekit._choice import to_choice
 from ridgekit._wording import counted
-from ridgekit.cli._data import Columns, choose_columns, find_columns, keywords, open_data, require_numbers
+from ridgekit.cli._data import (
+    Columns,
+    choose_columns,
+    find_columns,
+    keywords,
+    open_data,
+    require_numbers,
+    with_columns,
+)
 from ridgekit.cli._output import Output
 from ridgekit.files import Table, find_column
 
@@ -126,9 +134,9 @@ def predict(options: Namespace, output: Output) -> None:
             for target, response in enumerate(model.response)
             for label, values in results.items()
         }
-    kept = table.frame[find_columns(table, options.keep)]
-    predictions = pd.DataFrame(results, index=X.index).reindex(kept.index)
-    output.table(pd.concat([kept, predictions], axis="columns"), index=False)
+    kept = map(table.as_labels, find_columns(table, options.keep))
+    predictions = pd.DataFrame(results, index=X.index).reindex(table.frame.index)
+    output.table(pd.concat([*kept, predictions], axis="columns"), index=False)
 
 
 def _new_rows(model: rk.Fit, table: Table) -> pd.DataFrame:
@@ -136,16 +144,16 @@ def _new_rows(model: rk.Fit, table: Table) -> pd.DataFrame:
     layout, present = model._layout, dict.fromkeys(table.frame.columns)
     if not layout.by_name:
         return table.frame
-    if layout.formula is None:
-        needed = layout.names
-    else:
-        needed = list(
-            dict.fromkeys(name for each in layout.formula.expressions(False) for name in each.columns)
-        )
+    needed = layout.sources
     found = [find_column(present, name) for name in needed]
     if len(set(found)) < len(found):
         twice = next(name for name in found if found.count(name) > 1)
         raise ValueError(f"column {twice!r} could be more than one of the model's; use their exact names")
+    frame = table.frame[found]
     if layout.formula is None:
         require_numbers(table, found)
-    return table.frame[found].set_axis(needed, axis="columns")
+    else:
+        # Labels that were text when the model was fitted stay so, even if these all look like numbers.
+        labels = (find_column(present, name) for name in layout.formula.text_columns())
+        frame = with_columns(frame, map(table.as_text, labels))
+    return frame.set_axis(needed, axis="columns")

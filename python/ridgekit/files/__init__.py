@@ -41,7 +41,8 @@ def read_table(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> 
     """Read a whole file into `.frame`, with `.notices` of what was left out or reinterpreted.
 
     The frame's index counts the rows of data from 1. A column with a cell that is neither a number nor
-    missing stays text, and `.text` says which cell. A file that is ambiguous raises ValueError.
+    missing stays text, and `.text` says which cell. So does one with codes such as 01 and 1, which numbers
+    would merge. A file that is ambiguous raises ValueError.
     """
     (table,) = _read(Path(path), None, options)
     return table

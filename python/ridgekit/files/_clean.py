@@ -13,12 +13,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ridgekit._wording import counted
+from ridgekit.files._labels import Numerals, tidy_labels
 from ridgekit.files._layout import Layout
 from ridgekit.files._numbers import Notation, find_text, parse_numbers
 from ridgekit.files._table import Table, row_numbers
 
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _AVERAGE = re.compile(r"(?:mean|average|median|mittelwert):?", re.IGNORECASE)
+_TRUTH_VALUES = ("TRUE", "FALSE", "True", "False", "true", "false")
 
 
 def clean(layout: Layout, chunks: Iterator[pa.Table]) -> Iterator[Table]:
@@ -82,10 +84,7 @@ class _Cleaner:
 
         table = Table(pd.DataFrame())
         kept = [j for j in range(len(converted)) if j not in self.left_out]
-        for j in kept:
-            if not _is_numeric(converted[j]):
-                self._describe_text(table, j, converted[j])
-        columns = pa.table([converted[j] for j in kept], names=[self.names[j] for j in kept])
+        columns = pa.table({self.names[j]: self._enter(table, j, chunk[j], converted[j]) for j in kept})
         table.frame = columns.to_pandas(split_blocks=True)
         table.frame.index = row_numbers(len(chunk), self.rows)
         table.unnamed = {self.names[j] for j in self.unnamed if j not in self.left_out}
@@ -144,13 +143,31 @@ class _Cleaner:
                 was = "empty" if start is None else "a row counter"
                 raise ValueError(f"column {j + 1} has no name, and is {was} only at first; give it a name")
 
+    def _enter(
+        self, table: Table, j: int, cells: pa.ChunkedArray, column: pa.ChunkedArray
+    ) -> pa.ChunkedArray:
+        """Note in `table` what kind of column this is, and return the values for its frame."""
+        if not _is_numeric(column):
+            self._describe_text(table, j, column)
+        elif not (self.layout.typed or pa.types.is_boolean(column.type)):
+            name = self.names[j]
+            numerals = table._numerals[name] = Numerals(cells, column)
+            if (position := numerals.first_padded()) is not None and numerals.merges():
+                table.text[name] = self._quote(cells, position)
+                table.ambiguous.add(name)
+                return numerals.text()
+        return column
+
+    def _quote(self, cells: pa.ChunkedArray, position: int) -> str:
+        return f"{str(cells[position].as_py())[:60]!r} in row {self.rows + position + 1}"
+
     def _describe_text(self, table: Table, j: int, cells: pa.ChunkedArray) -> None:
         name, separator = self.names[j], self.layout.separator
         if self.layout.typed:
             position, spoilt = max(pc.index(cells.is_valid(), True).as_py(), 0), False
         else:
             position, spoilt = find_text(cells, self.layout.notations[j])
-        table.text[name] = f"{str(cells[position].as_py())[:60]!r} in row {self.rows + position + 1}"
+        table.text[name] = self._quote(cells, position)
         if spoilt:
             table.spoilt.add(name)
         # A quote that is never closed swallows the rows that follow it.
@@ -171,18 +188,10 @@ def _convert(cells: pa.ChunkedArray, notation: Notation, typed: bool) -> pa.Chun
         return cells
     if (numbers := parse_numbers(cells, notation)) is not None:
         return numbers
-    labels = pc.utf8_trim_whitespace(cells)
-    labels = pc.if_else(pc.equal(labels, ""), None, labels)
-    if pc.all(
-        pc.is_in(labels.drop_null(), pa.array(["TRUE", "FALSE", "True", "False", "true", "false"]))
-    ).as_py():
+    labels = tidy_labels(cells)
+    if pc.all(pc.is_in(labels.drop_null(), pa.array(_TRUTH_VALUES))).as_py():
         return _convert(labels.cast(pa.bool_()), notation, typed=True)
-    if pc.all(pc.string_is_ascii(labels)).as_py():
-        return labels
-    # macOS writes an accent as a separate character, which would split one category in two.
-    distinct = labels.unique()
-    composed = pa.array(distinct.to_pandas().astype(object).str.normalize("NFC"), pa.string())
-    return composed.take(pc.index_in(labels, distinct))
+    return labels
 
 
 def _is_numeric(column: pa.ChunkedArray) -> bool:

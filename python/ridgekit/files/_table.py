@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     import pandas as pd
+
+    from ridgekit.files._labels import Numerals
 
 
 @dataclass
@@ -21,6 +25,27 @@ class Table:
     """Those of the text columns that are mostly numbers, and so unlikely to be meant as categories."""
     unnamed: set[str] = field(default_factory=set)
     """The columns that have no name in the file, and are called after their place, as in "column3"."""
+    ambiguous: set[str] = field(default_factory=set)
+    """Those of the text columns that would be numbers, but that write one in two ways, as 01 and 1."""
+    _numerals: dict[str, Numerals] = field(default_factory=dict, repr=False, compare=False)
+
+    def as_numbers(self, name: str) -> pd.Series[Any]:
+        """A column as numbers if its cells read as such, even if it is `ambiguous`."""
+        return self._column(name, lambda numerals: numerals.numbers)
+
+    def as_labels(self, name: str) -> pd.Series[Any]:
+        """A column of groups or categories: text if numbers would lose a leading zero or merge labels."""
+        return self._column(name, lambda numerals: numerals.labels())
+
+    def as_text(self, name: str) -> pd.Series[Any]:
+        """A column as a text file or a workbook writes it, even if its cells read as numbers."""
+        return self._column(name, lambda numerals: numerals.text())
+
+    def _column(self, name: str, reading: Callable[[Numerals], Any]) -> pd.Series[Any]:
+        if name not in self._numerals:
+            return self.frame[name]
+        column: pd.Series[Any] = reading(self._numerals[name]).to_pandas()
+        return column.set_axis(self.frame.index).rename(name)
 
 
 def row_numbers(count: int, before: int = 0) -> pd.RangeIndex:
