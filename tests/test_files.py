@@ -1,7 +1,9 @@
+import bz2
 import gzip
 import os
 import threading
 import unicodedata
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -186,6 +188,7 @@ def test_particular_files(write, contents, options, expected):
         ({"encoding": "base64"}, "unknown encoding"),
         ({"header": 0}, "counted from 1"),
         ({"header": 99}, "no line 99"),
+        ({"sheet": "Data"}, "--sheet is for a workbook"),
     ],
 )
 def test_bad_options(write, options, message):
@@ -261,13 +264,27 @@ def test_rows_that_only_resemble_totals_stay(write):
     assert "labelled 'Average'" in table.notices[0]
 
 
-def test_compressed_file(write):
-    assert columns(read_table(write(gzip.compress(TEXT.encode()), "data.csv.gz"))) == CLEAN
+COMPRESSORS = {
+    "gz": gzip.compress,
+    "bz2": bz2.compress,
+    "zst": partial(pa.compress, codec="zstd", asbytes=True),
+}
 
 
-def test_a_damaged_archive_is_named(write):
-    with pytest.raises(OSError, match=r"data\.csv\.gz"):
-        read_table(write(TEXT, "data.csv.gz"))
+@pytest.mark.parametrize(("suffix", "compress"), COMPRESSORS.items(), ids=COMPRESSORS)
+@pytest.mark.parametrize("cut", [None, 40], ids=["one stream", "two streams"])
+def test_compressed_file(write, suffix, compress, cut):
+    text = EUROPEAN.encode("cp1252")
+    path = write(compress(text[:cut]) + (compress(text[cut:]) if cut else b""), f"data.csv.{suffix}")
+    assert columns(read_table(path)) == CLEAN
+    assert list(map(columns, read_chunks(path))) == [CLEAN]
+
+
+@pytest.mark.parametrize(("suffix", "compress"), COMPRESSORS.items(), ids=COMPRESSORS)
+def test_a_damaged_archive_is_named(write, suffix, compress):
+    for contents in (TEXT, compress(TEXT.encode())[:-12]):
+        with pytest.raises(OSError, match=rf"data\.csv\.{suffix}"):
+            read_table(write(contents, f"data.csv.{suffix}"))
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
@@ -338,6 +355,48 @@ def test_workbook(workbook):
     table = read_table(workbook(Data=rows))
     assert columns(table) == CLEAN
     assert len(table.notices) == 2
+
+
+def save_xls(path, sheets):
+    book = pytest.importorskip("xlwt").Workbook()
+    for name, rows in sheets.items():
+        sheet = book.add_sheet(name)
+        for i, row in enumerate(rows):
+            for j, cell in enumerate(row):
+                sheet.write(i, j, cell)
+    book.save(path)
+
+
+def save_with_pandas(engine, path, sheets):
+    pytest.importorskip(engine)
+    with pd.ExcelWriter(path, engine=engine) as book:
+        for name, rows in sheets.items():
+            pd.DataFrame([dict(enumerate(row)) for row in rows]).to_excel(
+                book, sheet_name=name, header=False, index=False
+            )
+
+
+SAVERS = {
+    "xls": save_xls,
+    "xlsm": partial(save_with_pandas, "openpyxl"),
+    "ods": partial(save_with_pandas, "odf"),
+}
+
+
+@pytest.mark.parametrize(("suffix", "save"), SAVERS.items(), ids=SAVERS)
+def test_other_kinds_of_workbook(tmp_path, suffix, save):
+    path = tmp_path / f"data.{suffix}"
+    save(path, {"Notes": [["Read me"]], "Data": [["Heat"], [], *ROWS], "More": [["a"], [0.1], ["NA"]]})
+    table = read_table(path)
+    assert columns(table) == CLEAN
+    assert [notice[:15] for notice in table.notices] == ["read the sheet ", "left out 1 line"]
+    np.testing.assert_array_equal(read_table(path, sheet="More").frame["a"], [0.1, np.nan])
+
+
+def test_an_option_that_the_file_has_no_use_for_is_told(workbook):
+    table = read_table(workbook(Data=ROWS), separator=";", decimal=".", encoding=None)
+    assert columns(table) == CLEAN
+    assert table.notices == ["ignored --separator, which means nothing for a workbook"]
 
 
 def test_workbook_with_numbers_both_real_and_as_text(workbook):

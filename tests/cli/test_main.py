@@ -21,6 +21,8 @@ REFUSALS = {
     "fit data.csv -y site": "'site' holds text",
     "fit data.csv -y y -x a y": "'y' is named twice",
     "fit data.csv -y y --formula y~a": "leave out -y and -x",
+    "fit data.csv -y y --sheet Data": "data.csv: --sheet is for a workbook, and this is a text file",
+    "fit hald --sheet Data": "--sheet is for a workbook, and this is a data set",
     "fit hald --drop x9": "no column 'x9'",
     "fit hald --drop x1,x2,x3,x4": "no columns",
     "fit hald --k hbk": "hbk",
@@ -76,6 +78,15 @@ def test_the_input_is_never_overwritten(refuse, frame, words, alias):
     before = Path("data.csv").read_bytes()
     assert "will not be overwritten" in refuse(f"{words} {alias} data.csv -y y -x a")
     assert Path("data.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "command", ["fit", "compare", "diagnose", "validate --repeats 2", "report -o a.html"]
+)
+def test_dropped_rows_are_told(run, frame, command):
+    frame.loc[[3, 7], "a"] = frame.loc[9, "c"] = None  # c is not used
+    frame.to_csv("data.csv", index=False)
+    assert "dropped 2 rows with missing values" in run(f"{command} data.csv -y y -x a b --missing drop").err
 
 
 def test_a_file_goes_before_a_data_set(run, frame):

@@ -7,6 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import ridgekit as rk
+from ridgekit._inputs import prepare
 from ridgekit.cli._data import choose_columns, find_columns, keywords, open_data, read_problem
 from ridgekit.cli._output import Output
 from ridgekit.cli._values import read_rules
@@ -86,4 +87,5 @@ def report(options: Namespace, output: Output) -> None:
     title = options.title or f"Ridge regression on {Path(options.data).name}"
     given = keywords(options, *_SHARED, "k", "level")
     output.text(render_page(X, y, rules=rules, title=title, weights=weights, **given))
+    output.dropped(prepare(X, y, weights=weights, missing=options.missing).dropped)
     output.notices.append(f"wrote {options.output}")

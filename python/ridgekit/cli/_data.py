@@ -13,6 +13,7 @@ from ridgekit import datasets, files
 from ridgekit._inputs.errors import listing
 from ridgekit.cli._output import Output
 from ridgekit.cli._values import split_list
+from ridgekit.files._options import unused_options
 from ridgekit.files._table import row_numbers
 
 if TYPE_CHECKING:
@@ -25,13 +26,14 @@ if TYPE_CHECKING:
 def open_data(options: Namespace, output: Output, *, chunks: bool = False) -> Iterator[Table]:
     """DATA as one table, or in chunks. A file goes before a data set of the same name."""
     name = options.data
+    reading = cast(files.ReadOptions, {key: vars(options)[key] for key in files.ReadOptions.__annotations__})
     if dataset_named(name):
+        output.notices += unused_options(reading, "a data set")
         frame = datasets.load(name).frame
         yield files.Table(frame.set_axis(row_numbers(len(frame))))
         return
     if not os.path.exists(name):
         raise ValueError(f"{name} is neither a file nor a data set ({', '.join(datasets.names())})")
-    reading = cast(files.ReadOptions, {key: vars(options)[key] for key in files.ReadOptions.__annotations__})
     for table in files.read_chunks(name, **reading) if chunks else [files.read_table(name, **reading)]:
         output.notices += table.notices
         # The options say which columns are labels, and those are asked for as such; the others are numbers.

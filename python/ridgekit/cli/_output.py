@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from ridgekit._atomic import write_text
 from ridgekit._wording import counted
 from ridgekit.cli._parser import FORMATS
+from ridgekit.files import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 from ridgekit.tables import render
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class Output:
                 raise ValueError(f"{path!r} is a folder; name a file")
             if not Path(path).parent.is_dir():
                 raise ValueError(f"cannot write {path}: there is no folder {Path(path).parent}")
-            if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
+            if Path(path).suffix.lower() in WORKBOOK_SUFFIXES + PARQUET_SUFFIXES:
                 raise ValueError(f"cannot write {path}: results are text, so name a file such as results.csv")
 
     def text(self, text: str) -> None:

@@ -11,30 +11,21 @@ import os
 import unicodedata
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from ridgekit._inputs.errors import listing
+from ridgekit.files._options import ReadOptions, check_options, unused_options
 from ridgekit.files._table import Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from ridgekit.files._layout import Layout
 
 __all__ = ["ReadOptions", "Table", "find_column", "read_chunks", "read_table"]
 
-_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_PARQUET_SUFFIXES = (".parquet", ".pq")
-
-
-class ReadOptions(TypedDict, total=False):
-    """What to say about a file when it cannot be told from the file itself."""
-
-    separator: str | None
-    """The character between the fields of a text file."""
-    decimal: str | None
-    """The decimal mark: "." or ","."""
-    encoding: str | None
-    """The encoding of a text file, such as "cp1251"."""
-    header: int | None
-    """The line that holds the column names, counted from 1."""
-    sheet: str | None
-    """The name of a workbook's sheet."""
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET_SUFFIXES = (".parquet", ".pq")
 
 
 def read_table(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> Table:
@@ -81,29 +72,32 @@ def _read(path: Path, chunk_bytes: int | None, options: ReadOptions) -> Iterator
 
     from ridgekit.files._clean import clean
 
-    if unknown := options.keys() - ReadOptions.__annotations__.keys():
-        raise TypeError(f"unknown option {min(unknown)!r}")
-    if options.get("decimal") not in (None, ".", ","):
-        raise ValueError(f"the decimal mark must be '.' or ',', not {options['decimal']!r}")
-    if (header := options.get("header")) is not None and header < 1:
-        raise ValueError(f"header is a line number, counted from 1, so it cannot be {header}")
+    check_options(options)
     path.stat()  # for the usual FileNotFoundError, which each reader would word differently
     try:
-        if path.suffix.lower() in _WORKBOOK_SUFFIXES:
-            from ridgekit.files._workbook import open_workbook
-
-            layout, chunks = open_workbook(path, options)
-        elif path.suffix.lower() in _PARQUET_SUFFIXES:
-            from ridgekit.files._parquet import open_parquet
-
-            layout, chunks = open_parquet(path, chunk_bytes)
-        else:
-            from ridgekit.files._delimited import open_delimited
-
-            layout, chunks = open_delimited(path, chunk_bytes, options)
-        yield from clean(layout, chunks)
+        yield from clean(*_open(path, chunk_bytes, options))
     except (ValueError, pa.ArrowException) as error:
         raise ValueError(f"{path}: {error}") from None
     except OSError as error:
         # Arrow's errors, such as those of a damaged archive, do not name the file.
         raise OSError(error.errno, error.strerror or str(error), str(path)) from None
+
+
+def _open(path: Path, chunk_bytes: int | None, options: ReadOptions) -> tuple[Layout, Iterator[pa.Table]]:
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        from ridgekit.files._workbook import open_workbook
+
+        unused = unused_options(options, "a workbook", ("decimal", "header", "sheet"))
+        layout, chunks = open_workbook(path, options)
+    elif path.suffix.lower() in PARQUET_SUFFIXES:
+        from ridgekit.files._parquet import open_parquet
+
+        unused = unused_options(options, "a Parquet file")
+        layout, chunks = open_parquet(path, chunk_bytes)
+    else:
+        from ridgekit.files._delimited import open_delimited
+
+        unused = unused_options(options, "a text file", ("separator", "decimal", "encoding", "header"))
+        layout, chunks = open_delimited(path, chunk_bytes, options)
+    layout.notices.extend(unused)
+    return layout, chunks

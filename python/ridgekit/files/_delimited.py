@@ -11,7 +11,6 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import mode
-from typing import TYPE_CHECKING
 
 import chardet
 import clevercsv
@@ -21,10 +20,8 @@ import pyarrow.csv
 from ridgekit._wording import counted
 from ridgekit.files._layout import Layout, describe_title, find_header, is_blank, make_layout, sample_size
 from ridgekit.files._numbers import is_number
+from ridgekit.files._options import ReadOptions
 from ridgekit.tables import printable
-
-if TYPE_CHECKING:
-    from ridgekit.files import ReadOptions
 
 _BLOCK = 4 << 20  # Arrow's unit of reading, and so the longest row
 # What may be detected, and how to read it. Arrow reads UTF-8 fastest, and ASCII may turn into it further on.

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -21,9 +20,7 @@ from ridgekit.files._layout import (
     sample_size,
 )
 from ridgekit.files._numbers import Cell, Notation, is_number
-
-if TYPE_CHECKING:
-    from ridgekit.files import ReadOptions
+from ridgekit.files._options import ReadOptions
 
 
 def open_workbook(path: Path, options: ReadOptions) -> tuple[Layout, Iterator[pa.Table]]:
