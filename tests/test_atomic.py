@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from ridgekit._atomic import write_text
+from ridgekit._support.atomic import write_text
 
 
 def test_text_is_utf8_with_its_line_ends(tmp_path):

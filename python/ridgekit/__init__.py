@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from ridgekit._fitted import Fit
     from ridgekit._moments import Moments
     from ridgekit._rules import Rule, rules
-    from ridgekit._simulate import draw_design, simulate
+    from ridgekit._simulation.run import draw_design, simulate
     from ridgekit._storage import load
-    from ridgekit._validate import validate
+    from ridgekit._validation.run import validate
 
 __version__ = "0.1.0"
 
@@ -58,9 +58,9 @@ _HOMES = {
     "_fitted": ("Fit",),
     "_moments": ("Moments",),
     "_rules": ("Rule", "rules"),
-    "_simulate": ("draw_design", "simulate"),
+    "_simulation.run": ("draw_design", "simulate"),
     "_storage": ("load",),
-    "_validate": ("validate",),
+    "_validation.run": ("validate",),
 }
 
 if not TYPE_CHECKING:

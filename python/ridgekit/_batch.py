@@ -9,12 +9,12 @@ import numpy as np
 
 from ridgekit import _core, _runtime
 from ridgekit._calls import call, model_options
-from ridgekit._checks import whole_number
 from ridgekit._choice import KSpec, to_choice
 from ridgekit._inputs import Layout, as_numbers, encode_groups, prepare
 from ridgekit._inputs.arguments import Arguments
 from ridgekit._inputs.arrays import Array, column_of
 from ridgekit._inputs.errors import show
+from ridgekit._support.checks import whole_number
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -2,7 +2,7 @@
 
 import io
 
-from ridgekit._extras import needs_extra
+from ridgekit._support.extras import needs_extra
 from ridgekit.tables import printable
 
 with needs_extra("plot", "drawing"):

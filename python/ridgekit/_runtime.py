@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ridgekit._checks import whole_number
+from ridgekit._support.checks import whole_number
 
 
 def thread_count(threads: int | None) -> int:

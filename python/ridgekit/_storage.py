@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ridgekit._atomic import write_text
 from ridgekit._fitted import Fit
 from ridgekit._inputs import Layout
+from ridgekit._support.atomic import write_text
 
 _FORMAT = "ridgekit model"
 _VERSION = 1

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ridgekit._calls import check_level
-from ridgekit._checks import one_of
 from ridgekit._inputs.arrays import reads_as_number
 from ridgekit._rules import rules
-from ridgekit._wording import counted
+from ridgekit._support.checks import one_of
+from ridgekit._support.wording import counted
 from ridgekit.tables import format_number, printable, render
 
 if TYPE_CHECKING:

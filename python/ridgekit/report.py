@@ -15,13 +15,13 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from ridgekit import __version__, plots
-from ridgekit._atomic import write_text
 from ridgekit._compare import compare
 from ridgekit._compare import path as ridge_path
 from ridgekit._diagnose import diagnose
 from ridgekit._fit import fit
 from ridgekit._rules import rules as registry
 from ridgekit._summary import as_html, diagnosis_html, explain_provenance
+from ridgekit._support.atomic import write_text
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ridgekit._extras import needs_extra
 from ridgekit._fit import fit
 from ridgekit._fitted import Fit
 from ridgekit._moments import Moments
+from ridgekit._support.extras import needs_extra
 
 with needs_extra("sklearn", "ridgekit.sklearn"):
     from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin

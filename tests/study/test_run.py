@@ -14,7 +14,7 @@ import pytest
 
 import ridgekit as rk
 from ridgekit import study
-from ridgekit._scenarios import Scenarios
+from ridgekit._simulation.scenarios import Scenarios
 
 STORED = Path(__file__).parent / "version1"
 STUDY = study.Study(
@@ -72,7 +72,7 @@ def test_a_second_run_writes_only_what_is_missing(tmp_path, simulated):
 STALLING = """
 import json, sys, time
 from ridgekit import study
-from ridgekit._scenarios import Scenarios
+from ridgekit._simulation.scenarios import Scenarios
 
 original, pieces = Scenarios.run, []
 

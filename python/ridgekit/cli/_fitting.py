@@ -11,7 +11,7 @@ import pandas as pd
 
 import ridgekit as rk
 from ridgekit._choice import to_choice
-from ridgekit._wording import counted
+from ridgekit._support.wording import counted
 from ridgekit.cli._data import (
     Columns,
     choose_columns,

@@ -8,8 +8,8 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ridgekit._atomic import write_text
-from ridgekit._wording import counted
+from ridgekit._support.atomic import write_text
+from ridgekit._support.wording import counted
 from ridgekit.cli._parser import FORMATS
 from ridgekit.files import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 from ridgekit.tables import render

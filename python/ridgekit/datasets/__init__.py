@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ridgekit._checks import one_of
-from ridgekit._extras import needs_extra
+from ridgekit._support.checks import one_of
+from ridgekit._support.extras import needs_extra
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ridgekit._wording import counted
+from ridgekit._support.wording import counted
 from ridgekit.files._labels import Numerals, tidy_labels
 from ridgekit.files._layout import Layout
 from ridgekit.files._numbers import Notation, find_text, parse_numbers

@@ -17,7 +17,7 @@ import clevercsv
 import pyarrow as pa
 import pyarrow.csv
 
-from ridgekit._wording import counted
+from ridgekit._support.wording import counted
 from ridgekit.files._layout import Layout, describe_title, find_header, is_blank, make_layout, sample_size
 from ridgekit.files._numbers import is_number
 from ridgekit.files._options import ReadOptions

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from statistics import median_high
 from textwrap import shorten
 
-from ridgekit._wording import counted
+from ridgekit._support.wording import counted
 from ridgekit.files._numbers import Cell, Notation, choose_notations, is_number, is_text
 
 Row = Sequence[Cell]

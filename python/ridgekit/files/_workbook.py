@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from ridgekit._extras import needs_extra
+from ridgekit._support.extras import needs_extra
 from ridgekit.files._layout import (
     Layout,
     Row,

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ridgekit._workers import Piece
+from ridgekit._simulation.workers import Piece
 from ridgekit.study._definition import Study
 
 VERSION = 1

@@ -15,7 +15,8 @@ import numpy as np
 
 from ridgekit._choice import KSpec, label_rules
 from ridgekit._rules import define_rule
-from ridgekit._scenarios import BETAS, DESIGNS, MAX_SCENARIOS, Scenarios, make_scenarios, read_measures
+from ridgekit._simulation.arguments import BETAS, DESIGNS, MAX_SCENARIOS, make_scenarios, read_measures
+from ridgekit._simulation.scenarios import Scenarios
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

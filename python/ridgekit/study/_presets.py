@@ -2,8 +2,8 @@
 
 from types import MappingProxyType
 
-from ridgekit._checks import one_of
 from ridgekit._rules import rules
+from ridgekit._support.checks import one_of
 from ridgekit.study._definition import Study
 
 PRESETS = MappingProxyType(

@@ -10,11 +10,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ridgekit import _atomic, _runtime, tables
-from ridgekit._extras import needs_extra
+from ridgekit import _runtime, tables
 from ridgekit._rules import Rule
-from ridgekit._scenarios import Scenarios
-from ridgekit._workers import Piece, merge, progress_bar, run_pieces, worker_count
+from ridgekit._simulation.scenarios import Scenarios
+from ridgekit._simulation.workers import Piece, merge, progress_bar, run_pieces, worker_count
+from ridgekit._support.atomic import write_bytes
+from ridgekit._support.extras import needs_extra
 from ridgekit.study import _tables
 from ridgekit.study._checkpoint import open_checkpoint
 from ridgekit.study._definition import FILE_VERSION, Study, Variant, expand
@@ -89,7 +90,7 @@ def run(
         for name in names:
             # One that is there is whole, and its owner may have edited it since.
             if not os.path.lexists(folder / name):
-                _atomic.write_bytes(folder / name, _contents(name, study, rules, pieces, results))
+                write_bytes(folder / name, _contents(name, study, rules, pieces, results))
     return results
 
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ridgekit import tables
-from ridgekit._checks import one_of
-from ridgekit._scenarios import TIE_WIDTH
+from ridgekit._simulation.scenarios import TIE_WIDTH
+from ridgekit._support.checks import one_of
 from ridgekit.study._layout import Block, Results, setting
 
 if TYPE_CHECKING:

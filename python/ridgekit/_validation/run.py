@@ -1,45 +1,28 @@
-"""Out-of-sample comparison of estimators, group by group: the method of admissions studies."""
+"""`validate`, and the subsamples that it draws."""
 
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ridgekit._batch import fit_batch
 from ridgekit._calls import model_options
-from ridgekit._checks import whole_number
-from ridgekit._choice import label_of, label_rules, to_choice
-from ridgekit._strata import Stratum, read_sample
+from ridgekit._support.checks import whole_number
+from ridgekit._validation.estimators import make_estimators
+from ridgekit._validation.scores import MEASURES, evaluate
+from ridgekit._validation.strata import Stratum, read_sample
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Floats = NDArray[np.float64]
 
 # A correlation over two rows is always 1 or -1.
 _FEWEST_ROWS = 3
 # Subsamples are fitted in blocks of about this many numbers, so memory does not grow with `repeats`.
 _BLOCK_NUMBERS = 1 << 21
-_MEASURES = ("r_train", "r_test", "shrinkage", "test_mse", "gap")
-
-
-@dataclass(frozen=True)
-class _Trial:
-    """One estimator's fits to a block of subsamples; a fit that failed has NaN predictions."""
-
-    k: Floats  # (subsamples,)
-    predictions: Floats  # (subsamples, rows of the stratum)
-    failure: str | None  # why the first failed fit failed
-
-
-# Takes a stratum and the training rows of each subsample.
-_Estimator = Callable[[Stratum, NDArray[np.intp]], _Trial]
 
 
 def validate(
@@ -104,7 +87,7 @@ def validate(
     sample = read_sample(X, y, groups, cohorts, missing)
     scale, intercept = model_options(scale, intercept, sample.layout)
     options = {"scale": scale, "intercept": intercept, "literal": literal, "threads": threads}
-    estimators = _estimators(rules, seed, options)
+    estimators = make_estimators(rules, seed, options)
 
     records: list[dict[str, Any]] = []
     shortages = []
@@ -115,7 +98,7 @@ def validate(
             results = {label: {"undefined": 0, "status": shortage} for label in estimators}
         else:
             subsamples = _subsamples(stratum, n_train, 1 if train_size is None else repeats, seed)
-            results = _evaluate(stratum, subsamples, estimators)
+            results = evaluate(stratum, subsamples, estimators)
         place = {"group": stratum.group, "cohort": stratum.cohort, "n_train": n_train, "n_test": n_test}
         records += [{**place, "rule": label, **result} for label, result in results.items()]
     if all(shortages):
@@ -124,64 +107,10 @@ def validate(
         )
 
     keys = ["group", "rule"] if cohorts is None else ["group", "cohort", "rule"]
-    measures = [name + suffix for name in _MEASURES for suffix in ("", "_se")]
+    measures = [name + suffix for name in MEASURES for suffix in ("", "_se")]
     table = pd.DataFrame(records, columns=[*keys, "n_train", "n_test", "k", *measures, "undefined", "status"])
     table.attrs["dropped"] = sample.dropped
     return table
-
-
-def _estimators(rules: Any, seed: int, options: Mapping[str, Any]) -> dict[str, _Estimator]:
-    if rules is None:
-        rules = ["ols", "auto"]
-    elif _is_regressor(rules):  # An ensemble would pass for a list.
-        rules = [rules]
-    estimators: dict[str, _Estimator] = {}
-    for label, rule in label_rules(rules, _label).items():
-        if _is_regressor(rule):
-            estimators[label] = partial(_try_regressor, _seeded(rule, seed))
-        else:
-            to_choice(rule)  # A misspelt rule fails now, not after a slow regressor has run.
-            estimators[label] = partial(_try_ridge, rule, options)
-    return estimators
-
-
-def _is_regressor(rule: object) -> bool:
-    if isinstance(rule, type):
-        raise ValueError(f"{rule.__name__} is a class; pass an instance, such as {rule.__name__}()")
-    return hasattr(rule, "get_params") and hasattr(rule, "predict")
-
-
-def _label(rule: Any) -> str:
-    return " ".join(repr(rule).split()) if _is_regressor(rule) else label_of(rule)
-
-
-def _seeded(regressor: Any, seed: int) -> Any:
-    from sklearn.base import clone
-
-    copy = clone(regressor)
-    unset = [name for name, value in copy.get_params().items() if value is None]
-    states = [name for name in unset if name.split("__")[-1] == "random_state"]
-    return copy.set_params(**dict.fromkeys(states, seed % 2**32))  # scikit-learn's seeds have 32 bits
-
-
-def _try_ridge(k: Any, options: Mapping[str, Any], stratum: Stratum, train: NDArray[np.intp]) -> _Trial:
-    fits = fit_batch(stratum.x[train], stratum.y[train], k, **options)
-    predictions = fits.coef @ stratum.x.T + fits.intercept[:, np.newaxis]
-    return _Trial(fits.k, predictions, next(map(str, fits.status[fits.status != "ok"]), None))
-
-
-def _try_regressor(regressor: Any, stratum: Stratum, train: NDArray[np.intp]) -> _Trial:
-    from sklearn.base import clone
-
-    predictions = np.full((len(train), len(stratum.y)), np.nan)
-    failure = None
-    for prediction, rows in zip(predictions, train, strict=True):
-        try:
-            fitted = clone(regressor).fit(stratum.x[rows], stratum.y[rows])
-            prediction[:] = np.ravel(np.asarray_chkfinite(fitted.predict(stratum.x)))
-        except ValueError as error:  # Such as fewer rows than folds: other groups may still work.
-            failure = failure or " ".join(str(error).split())
-    return _Trial(np.full(len(train), np.nan), predictions, failure)
 
 
 def _sizes(stratum: Stratum, train_size: int | float | None) -> tuple[int, int]:
@@ -224,54 +153,3 @@ def _subsamples(
             test = np.tile(np.arange(stratum.pool, rows), (count, 1))
         # The data's own order is kept, for regressors that cut their folds along it.
         yield np.sort(order[:, :n_train], axis=1), test
-
-
-def _evaluate(
-    stratum: Stratum,
-    subsamples: Iterable[tuple[NDArray[np.intp], NDArray[np.intp]]],
-    estimators: Mapping[str, _Estimator],
-) -> dict[str, dict[str, Any]]:
-    """Each estimator's entries in the result table."""
-    blocks: dict[str, list[Floats]] = {label: [] for label in estimators}
-    failures: dict[str, str] = {}
-    for train, test in subsamples:
-        for label, estimator in estimators.items():
-            trial = estimator(stratum, train)
-            fitted = np.take_along_axis(trial.predictions, train, axis=1)
-            predicted = np.take_along_axis(trial.predictions, test, axis=1)
-            observed = stratum.y[test]
-            r_train, r_test = _correlation(fitted, stratum.y[train]), _correlation(predicted, observed)
-            test_mse = np.mean((predicted - observed) ** 2, axis=1)
-            blocks[label].append(np.stack([trial.k, r_train, r_test, test_mse]))
-            if trial.failure:
-                failures.setdefault(label, trial.failure)
-
-    scores = {label: np.hstack(parts) for label, parts in blocks.items()}
-    first_mse = next(iter(scores.values()))[-1]
-    return {label: _average(scores[label], first_mse, failures.get(label)) for label in scores}
-
-
-def _correlation(first: Floats, second: Floats) -> Floats:
-    """Pearson's r along each row; 0 where a row is constant, as predictions are at infinite k."""
-    first, second = first - first.mean(axis=1, keepdims=True), second - second.mean(axis=1, keepdims=True)
-    varies = (np.ptp(first, axis=1) != 0) & (np.ptp(second, axis=1) != 0)
-    lengths = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
-    result: Floats = np.divide(np.vecdot(first, second), lengths, out=np.zeros(len(first)), where=varies)
-    return result
-
-
-def _average(scores: Floats, first_mse: Floats, failure: str | None) -> dict[str, Any]:
-    """Means and standard errors over the subsamples on which the estimator worked."""
-    worked = ~np.isnan(scores[-1])
-    k, r_train, r_test, test_mse = scores[:, worked]
-    gap = test_mse - first_mse[worked]
-    result: dict[str, Any] = {"undefined": int(np.sum(~worked)), "status": failure or "ok"}
-    if worked.any():
-        result["k"] = np.median(k)
-    samples = (r_train, r_test, r_train - r_test, test_mse, gap[~np.isnan(gap)])
-    for name, values in zip(_MEASURES, samples, strict=True):
-        if len(values) > 0:
-            result[name] = values.mean()
-        if len(values) > 1:
-            result[f"{name}_se"] = values.std(ddof=1) / np.sqrt(len(values))
-    return result

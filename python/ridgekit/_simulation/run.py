@@ -1,4 +1,4 @@
-"""Monte Carlo comparison of the rules for choosing k."""
+"""The public functions: `simulate`, and the design that it draws."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ import numpy as np
 
 from ridgekit import _core, _runtime
 from ridgekit._choice import RuleList
-from ridgekit._scenarios import make_grid, make_scenarios, read_design, read_seed
-from ridgekit._workers import merge, progress_bar, run_pieces, worker_count
+from ridgekit._simulation.arguments import make_grid, make_scenarios, read_design, read_seed
+from ridgekit._simulation.workers import merge, progress_bar, run_pieces, worker_count
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from ridgekit import __version__, _core
-from ridgekit._scenarios import Columns, Scenarios
+from ridgekit._simulation.scenarios import Columns, Scenarios
 
 Progress = Callable[[int], object] | None
 

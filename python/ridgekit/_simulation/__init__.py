@@ -1,0 +1,1 @@
+"""Monte Carlo comparison of the rules for choosing k."""

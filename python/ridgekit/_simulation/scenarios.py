@@ -1,0 +1,76 @@
+"""Scenarios as the core runs them, and their results as a tidy frame."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ridgekit import _core
+from ridgekit._choice import KSpec, to_choice
+from ridgekit._rules import Rule
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from numpy.typing import NDArray
+
+Columns = dict[str, "NDArray[Any]"]
+
+TIE_WIDTH = 1.96  # in paired standard errors
+
+
+@dataclass(frozen=True)
+class Scenarios:
+    """Scenarios that share all but n, p, ρ and σ². Picklable, so that a worker can run them."""
+
+    grid: Columns  # n, p, rho and sigma2, an entry per scenario
+    rules: dict[str, KSpec]
+    literal: bool
+    options: dict[str, Any]  # the other keywords of _core.simulate
+
+    def __len__(self) -> int:
+        return len(self.grid["n"])
+
+    def __getitem__(self, part: slice) -> Scenarios:
+        return replace(self, grid={name: values[part] for name, values in self.grid.items()})
+
+    def check(self) -> None:
+        """Raise whatever error the core finds in the arguments, without simulating."""
+        replace(self, options=self.options | {"replications": 0}).run(threads=1)
+
+    def run(self, threads: int, progress: Callable[[int], object] | None = None) -> Columns:
+        """The core's results: for each column an array with a row per scenario and a column per rule."""
+        choices = [to_choice(k, self.literal) for k in self.rules.values()]
+        n, p, rho, sigma2 = self.grid.values()
+        return _core.simulate(n, p, rho, sigma2, choices, **self.options, threads=threads, progress=progress)
+
+    def to_frame(self, results: Columns) -> pd.DataFrame:
+        """The results of all these scenarios, a row per scenario and rule."""
+        import pandas as pd
+
+        if "gap" in results:
+            results = self._with_ranks(results)
+        labels = pd.array(list(self.rules), dtype=str)
+        return pd.DataFrame(
+            {
+                **{name: values.repeat(len(labels)) for name, values in self.grid.items()},
+                "rule": labels.take(np.tile(np.arange(len(labels)), len(self))),
+                **{name: values.ravel() for name, values in results.items()},
+            },
+            copy=False,
+        )
+
+    def _with_ranks(self, results: Columns) -> Columns:
+        others = dict(results)
+        gap, gap_se = others.pop("gap"), others.pop("gap_se")
+        # Baselines know β, so they do not compete.
+        competes = np.array([not (isinstance(k, Rule) and k.kind == "baseline") for k in self.rules.values()])
+        emse = np.where(competes, results["emse"], np.nan)
+        rank = np.ones(emse.shape)
+        for rival in emse.T:
+            rank += rival[:, np.newaxis] < emse
+        rank[np.isnan(emse)] = np.nan
+        tied = (rank == 1) | (competes & (gap <= TIE_WIDTH * gap_se))
+        return {**others, "rank": rank, "gap": gap, "gap_se": gap_se, "tied": tied}

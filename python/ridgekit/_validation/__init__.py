@@ -1,0 +1,1 @@
+"""Out-of-sample comparison of estimators, group by group: the method of admissions studies."""

@@ -1,0 +1,76 @@
+"""Tables for programs: every digit."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from typing import TYPE_CHECKING, Any
+
+from ridgekit.tables._columns import headings, joined, plain_values
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CSV_BLOCK = 1 << 16  # rows
+
+
+def _flatten(frame: pd.DataFrame, index: bool) -> pd.DataFrame:
+    """The frame with one text label per column, and its index, if wanted, as the first columns."""
+    flat = frame.set_axis([joined(heading) for heading in headings(frame.columns)], axis="columns")
+    if not index:
+        return flat
+    names = ["index" if name is None else str(name) for name in frame.index.names]
+    return flat.reset_index(names=names, allow_duplicates=True)
+
+
+def _defuse(value: object) -> object:
+    """Keep a spreadsheet from running text as a formula. A signed number is harmless."""
+    if isinstance(value, str) and re.match(r"[\t\r]|\s*(?:[=@]|[+-](?![\d.]*\Z))", value):
+        return "'" + value
+    return value
+
+
+def _csv_field(value: object) -> str:
+    text = "" if value is None else str(_defuse(value))
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+
+
+def as_csv(frame: pd.DataFrame, index: bool) -> str:
+    """A line of names, and a line per row."""
+    # Arrow prints numbers some twenty times faster than pandas, but its own writer quotes all text.
+    import pandas as pd
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    def fields(column: pd.Series[Any]) -> pa.Array:
+        if column.dtype.kind in "fiu":
+            return pa.array(column, from_pandas=True).cast(pa.string()).fill_null("")
+        codes, distinct = column.factorize(use_na_sentinel=False)
+        return pa.array(map(_csv_field, plain_values(pd.Index(distinct))), pa.string()).take(codes)
+
+    flat = _flatten(frame, index)
+    lines = [",".join(map(_csv_field, flat.columns))]
+    for start in range(0, len(flat), _CSV_BLOCK):
+        block = flat.iloc[start : start + _CSV_BLOCK]
+        rows = pc.binary_join_element_wise(*(fields(column) for _, column in block.items()), ",")
+        lines += (row or '""' for row in rows.to_pylist())  # readers pass over an empty line
+    return "\n".join([*lines, ""])
+
+
+def _json_value(value: object) -> object:
+    if isinstance(value, float) and math.isinf(value):
+        return "Infinity" if value > 0 else "-Infinity"
+    return value
+
+
+def as_json(frame: pd.DataFrame, index: bool) -> str:
+    """A list with an object per row."""
+    flat = _flatten(frame, index)
+    if flat.columns.has_duplicates:
+        name = flat.columns[flat.columns.duplicated()][0]
+        raise ValueError(f"JSON cannot hold two columns named {name!r}; rename one, or write CSV")
+    encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str).encode
+    names = list(flat.columns)
+    rows = zip(*(map(_json_value, plain_values(flat[name])) for name in names), strict=True)
+    return "[" + ",".join("\n  " + encode(dict(zip(names, row, strict=True))) for row in rows) + "\n]\n"
