@@ -148,6 +148,13 @@ def test_what_moments_cannot_do_is_refused():
         moments + rk.Moments().update(X[:, :2], y)
 
 
+@pytest.mark.parametrize("formula", [False, True])
+def test_a_chunk_without_a_usable_row_is_counted(formula):
+    chunk = {"a": [np.nan] * 5, "y": [1.0, 2, 3, 4, 5]}
+    moments = rk.Moments().update(*(("y ~ a", chunk) if formula else (chunk, "y")), missing="drop")
+    assert (moments.n, moments.dropped) == (0, 5)
+
+
 def test_repeated_rows_of_wide_data_count_once():
     X, y = ref.collinear(30, 60, noise=10)
     rows = np.random.default_rng(0).integers(30, size=30)

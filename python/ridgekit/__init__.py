@@ -11,11 +11,10 @@ if TYPE_CHECKING:
     from ridgekit._compare import compare, path
     from ridgekit._diagnose import Diagnosis, diagnose
     from ridgekit._fit import fit
-    from ridgekit._fitted import Fit
+    from ridgekit._fitted import Fit, load
     from ridgekit._moments import Moments
     from ridgekit._rules import Rule, rules
     from ridgekit._simulation.run import draw_design, simulate
-    from ridgekit._storage import load
     from ridgekit._validation.run import validate
 
 __version__ = "0.1.0"
@@ -55,11 +54,10 @@ _HOMES = {
     "_compare": ("compare", "path"),
     "_diagnose": ("Diagnosis", "diagnose"),
     "_fit": ("fit",),
-    "_fitted": ("Fit",),
+    "_fitted": ("Fit", "load"),
     "_moments": ("Moments",),
     "_rules": ("Rule", "rules"),
     "_simulation.run": ("draw_design", "simulate"),
-    "_storage": ("load",),
     "_validation.run": ("validate",),
 }
 

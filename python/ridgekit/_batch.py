@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ridgekit import _core, _runtime
-from ridgekit._calls import call, model_options
+from ridgekit._calls import call_core, model_options
 from ridgekit._choice import KSpec, to_choice
 from ridgekit._inputs import Layout, as_numbers, encode_groups, prepare
 from ridgekit._inputs.arguments import Arguments
@@ -190,9 +190,8 @@ def fit_groups(
     data = prepare(X, y, weights=weights, missing=missing, groups=groups)
     labels, codes = encode_groups(data.groups)
     options = model_options(scale, intercept, data.layout)
-    results = call(_core.fit_groups, data, codes, len(labels), choice, *options, count)
-    named = isinstance(groups, str) or (isinstance(groups, list) and len(groups) != len(codes))
-    return Fits(results, data.layout, groups=labels, by=groups if named else None, dropped=data.dropped)
+    results = call_core(_core.fit_groups, data, codes, len(labels), choice, *options, count)
+    return Fits(results, data.layout, groups=labels, by=data.group_columns, dropped=data.dropped)
 
 
 def fit_rolling(
@@ -231,9 +230,10 @@ def fit_rolling(
         kept[data.rows] = 1 if data.weights is None else data.weights[data.rows]
         data.weights, data.rows = kept, None
     options = model_options(scale, intercept, data.layout)
-    results = call(_core.fit_rolling, data, *lengths, float(forgetting), choice, *options, count)
+    results = call_core(_core.fit_rolling, data, *lengths, float(forgetting), choice, *options, count)
     return Fits(results, data.layout, index=data.index, dropped=data.dropped)
 
 
 def _length(name: str, rows: int | None) -> int:
+    """The core's argument for a number of rows, where 0 stands for None."""
     return 0 if rows is None else min(whole_number(rows, name, 1), 2**62)

@@ -9,7 +9,7 @@ from ridgekit._inputs import Data, Layout
 Result = TypeVar("Result")
 
 
-def call(function: Callable[..., Result], data: Data, *arguments: Any) -> Result:
+def call_core(function: Callable[..., Result], data: Data, *arguments: Any) -> Result:
     """Run function(buffers, *arguments), and report a bad value by the caller's own labels."""
     try:
         return function((data.x, data.y, data.weights, data.rows), *arguments)
@@ -26,8 +26,8 @@ def model_options(scale: str, intercept: bool, layout: Layout) -> tuple[str, boo
     return scale, bool(intercept) and layout.has_intercept is None
 
 
-def check_level(level: float) -> float:
-    """The upper tail point of a two-sided interval at `level`."""
+def upper_tail(level: float) -> float:
+    """The probability below the upper bound of a two-sided interval at `level`, which is checked."""
     if not 0 < level < 1:
         raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")
     return (1 + level) / 2

@@ -5,7 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from ridgekit import _core
+
 Kind = Literal["formula", "family", "iterative", "criterion", "baseline"]
+
+# What each provenance says about how far a formula can be trusted.
+PROVENANCES = {
+    "software": "agrees with public code",
+    "recalled": "recalled from the source, and not checked against it",
+    "reconstructed": "reconstructed from the source's prose; the published formula may differ",
+    "own": "ridgekit's own",
+    "user": "defined by the user",
+}
 
 
 @dataclass(frozen=True)
@@ -34,8 +45,6 @@ class Rule:
     @property
     def home(self) -> str:
         """The scale on which the formula is evaluated: ``"correlation"`` or ``"sd"``."""
-        from ridgekit import _core
-
         return _core.Choice(self.formula).home
 
 

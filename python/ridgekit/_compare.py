@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ridgekit import _core, _runtime
-from ridgekit._calls import call, check_level, model_options
+from ridgekit._calls import call_core, model_options, upper_tail
 from ridgekit._choice import RuleList, label_rules, to_choice
 from ridgekit._inputs import as_numbers, prepare
 from ridgekit._inputs.arrays import Array
@@ -47,11 +47,11 @@ def compare(
     """
     from scipy.special import stdtrit
 
-    labelled, tail, count = label_rules(rules), check_level(level), _runtime.thread_count(threads)
+    labelled, tail, count = label_rules(rules), upper_tail(level), _runtime.thread_count(threads)
     choices = [to_choice(rule, literal) for rule in labelled.values()]
     data = prepare(X, y, weights=weights, missing=missing)
     options = model_options(scale, intercept, data.layout)
-    result = call(_core.compare, data, choices, *options, count, lambda dof: stdtrit(dof, tail))
+    result = call_core(_core.compare, data, choices, *options, count, lambda dof: stdtrit(dof, tail))
     return comparison_table(result, list(labelled), data.layout.names, standardized, data.dropped)
 
 
@@ -115,7 +115,7 @@ def path(
     count = _runtime.thread_count(threads)
     data = prepare(X, y, weights=weights, missing=missing)
     names = data.layout.names
-    result = call(_core.path, data, grid, *model_options(scale, intercept, data.layout), count)
+    result = call_core(_core.path, data, grid, *model_options(scale, intercept, data.layout), count)
     model = result.model
     statistics, (coef, intercepts) = model.statistics(), model.coefficients()
     columns = {

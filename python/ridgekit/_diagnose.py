@@ -7,17 +7,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ridgekit import _core, _runtime
-from ridgekit._calls import call
+from ridgekit import _core, _findings, _runtime
+from ridgekit._calls import call_core
 from ridgekit._inputs import prepare
 from ridgekit._inputs.arrays import Array
+from ridgekit.tables._blocks import as_html, as_text
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# The customary thresholds of moderate and of serious variance inflation.
-_MODERATE_VIF, _SERIOUS_VIF = 5, 10
-_MOST_NAMED = 30
 
 
 class ChiSquared(NamedTuple):
@@ -127,31 +124,7 @@ class Diagnosis:
     @property
     def verdict(self) -> str:
         """The findings in plain words, a line each."""
-        lines = []
-        if self.constant:
-            lines.append(f"Constant, and so of no use as a predictor: {_enumerate(self.constant)}.")
-        if self.n <= len(self._active):
-            lines.append(f"{self.n} rows are too few to tell {len(self._active)} columns apart.")
-        lines += [
-            f"Exact dependence among {_enumerate(group)}: one is a linear combination of the others, so OLS "
-            "has no unique answer. Ridge has one."
-            for group in self.dependencies
-        ]
-        finite = [j for j in np.argsort(-self.vif, kind="stable") if np.isfinite(self.vif[j])]
-        if not finite:
-            return "\n".join(lines)
-        worst = self.vif[finite[0]]
-        if worst < _MODERATE_VIF:
-            among = " among the other columns" if lines else ""
-            return "\n".join([*lines, f"No harmful collinearity{among}: the largest VIF is {worst:.3g}."])
-        degree, least = ("Serious", _SERIOUS_VIF) if worst >= _SERIOUS_VIF else ("Moderate", _MODERATE_VIF)
-        entangled = [self.names[j] for j in finite if self.vif[j] >= least]
-        lines.append(
-            f"{degree} collinearity: {_enumerate(entangled)} {'is' if len(entangled) == 1 else 'are'} "
-            f"entangled with other columns (VIF of {least} or more). The OLS standard error of "
-            f"{entangled[0]} is {np.sqrt(worst):.3g} times what uncorrelated columns would give."
-        )
-        return "\n".join(lines)
+        return _findings.verdict(self)
 
     def to_frame(self) -> pd.DataFrame:
         """A row per column: vif, tolerance, f_statistic, f_p_value and, with a y, klein."""
@@ -168,14 +141,10 @@ class Diagnosis:
         return pd.DataFrame(columns, index=pd.Index(self.names, name="column"))
 
     def __repr__(self) -> str:
-        from ridgekit._summary import describe_diagnosis
-
-        return describe_diagnosis(self)
+        return as_text(_findings.describe(self))
 
     def _repr_html_(self) -> str:
-        from ridgekit._summary import diagnosis_html
-
-        return diagnosis_html(self)
+        return as_html(_findings.describe(self))
 
 
 def diagnose(
@@ -185,10 +154,4 @@ def diagnose(
     count = _runtime.thread_count(threads)
     data = prepare(X, y, weights=weights, missing=missing, need_y=False)
     names = data.layout.names
-    return Diagnosis(call(_core.diagnose, data, count), names, data.dropped)
-
-
-def _enumerate(names: list[str]) -> str:
-    if len(names) > _MOST_NAMED:
-        return f"{', '.join(names[:_MOST_NAMED])} and {len(names) - _MOST_NAMED} more"
-    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
+    return Diagnosis(call_core(_core.diagnose, data, count), names, data.dropped)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ridgekit import _core, _runtime
-from ridgekit._calls import call, model_options
+from ridgekit._calls import call_core, model_options
 from ridgekit._choice import KSpec, to_choice
 from ridgekit._fitted import Fit
 from ridgekit._folds import folds_of
@@ -61,5 +61,5 @@ def fit(
     data = prepare(X, y, weights=weights, missing=missing, groups=groups)
     scale, intercept = model_options(scale, intercept, data.layout)
     folds = None if cv is None and groups is None else folds_of(cv, data, choice)
-    solved = call(_core.fit, data, choice, scale, intercept, _runtime.thread_count(threads), folds)
+    solved = call_core(_core.fit, data, choice, scale, intercept, _runtime.thread_count(threads), folds)
     return Fit(solved, data.layout, k, data.dropped)

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ridgekit import _core
-from ridgekit._calls import call, check_level
+from ridgekit._calls import call_core, upper_tail
 from ridgekit._choice import KSpec, label_of
 from ridgekit._inputs import Layout, as_numbers
-from ridgekit._inputs.arrays import Array
+from ridgekit._inputs.arrays import Array, Matrix, column_of
 
 if TYPE_CHECKING:
     from ridgekit._summary import Summary
@@ -178,7 +178,7 @@ class Fit:
         fitted, precision = self._solved.predict(x), _precisions(weights, x)
         with np.errstate(divide="ignore"):
             variance = self._statistics_of("s2_k") * (1 / precision + self._model.row_variances(x, False))
-        reach = stdtrit(self._statistics["residual_dof"], check_level(level)) * np.sqrt(variance)
+        reach = stdtrit(self._statistics["residual_dof"], upper_tail(level)) * np.sqrt(variance)
         return self._per_row(np.stack([fitted - reach, fitted + reach], axis=-1))
 
     def conf_int(self, level: float = 0.95, method: str = "ols") -> Array:
@@ -191,7 +191,7 @@ class Fit:
         from scipy.special import stdtrit
 
         centre, error, dof = self._estimates(method)
-        reach = stdtrit(dof, check_level(level)) * error
+        reach = stdtrit(dof, upper_tail(level)) * error
         return self._per_target(np.stack([centre - reach, centre + reach], axis=-1))  # type: ignore[no-any-return]
 
     def p_values(self, method: str = "ols") -> Array:
@@ -211,7 +211,7 @@ class Fit:
     def press(self, X: Any, y: Any = None, weights: Any = None) -> Any:
         """The weighted sum of squared leave-one-out residuals, for the rows that were fitted."""
         data = self._layout.data(X, y, weights, "drop" if self.dropped else "raise")
-        return self._per_target(call(self._model.press, data))
+        return self._per_target(call_core(self._model.press, data))
 
     def summary(self, level: float = 0.95, method: str = "ols") -> Summary:
         """The estimates and the fit's figures, as text or, in a notebook, HTML."""
@@ -250,9 +250,9 @@ class Fit:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for `load`."""
-        from ridgekit._storage import save
+        from ridgekit._storage import write_model
 
-        save(self, path)
+        write_model(path, self._state(), self._layout)
 
     def __repr__(self) -> str:
         k = f"k={self.k:.6g}" if isinstance(self.response, str) else f"{len(self.response)} targets"
@@ -327,9 +327,22 @@ class Fit:
         return values[:, 0] if isinstance(self._layout.response, str) else values
 
 
-def _precisions(weights: Any, x: Any) -> Array:
+def load(path: str | os.PathLike[str]) -> Fit:
+    """Read a model that `Fit.save` wrote. It predicts exactly as the saved one did.
+
+    The file is only ever treated as data: nothing in it is run, now or at prediction.
+
+    Raises:
+        ValueError: The file is damaged, is not a model, or comes from a newer ridgekit.
+    """
+    from ridgekit._storage import read_model
+
+    return read_model(path, Fit._from_state)
+
+
+def _precisions(weights: Any, x: Matrix) -> Array:
     """The weights of new rows, as a column."""
-    rows = len(x[0] if isinstance(x, list) else x)
+    rows = len(column_of(x, 0))
     values = as_numbers(1.0 if weights is None else weights, "weights").astype(np.float64)
     if values.shape not in ((), (rows,)):
         raise ValueError(f"X has {rows} rows, but weights has shape {values.shape}")

@@ -6,7 +6,7 @@ import threading
 from typing import TYPE_CHECKING, Any
 
 from ridgekit import _core, _runtime
-from ridgekit._calls import call, model_options
+from ridgekit._calls import call_core, model_options
 from ridgekit._choice import KSpec, RuleList, label_rules, to_choice
 from ridgekit._compare import comparison_table
 from ridgekit._diagnose import Diagnosis
@@ -61,10 +61,10 @@ class Moments:
                     data = prepare(X, y, weights=weights, missing=missing)
                 else:
                     data = self._layout.data(X, y, weights, missing)
-            except NoRowsError:
-                self.dropped += len(y if isinstance(X, str) else X)
+            except NoRowsError as error:
+                self.dropped += error.dropped
                 return self
-            self._sums = call(self._sums.updated, data, _runtime.thread_count(threads))
+            self._sums = call_core(self._sums.updated, data, _runtime.thread_count(threads))
             self._layout = data.layout
             self.dropped += data.dropped
             return self

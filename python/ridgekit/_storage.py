@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import math
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from ridgekit._fitted import Fit
 from ridgekit._inputs import Layout
 from ridgekit._support.atomic import write_text
 
@@ -18,26 +18,22 @@ _FORMAT = "ridgekit model"
 _VERSION = 1
 _DTYPES = ("bool", "int64", "float64")
 
+Model = TypeVar("Model")
 
-def save(fit: Fit, path: str | os.PathLike[str]) -> None:
-    """Write `fit` to `path`, replacing any file there only once the new one is whole."""
+
+def write_model(path: str | os.PathLike[str], state: dict[str, Any], layout: Layout) -> None:
+    """Write a model to `path`, replacing any file there only once the new one is whole."""
     document = {
         "format": _FORMAT,
         "version": _VERSION,
-        "layout": fit._layout.to_json(),
-        "state": {name: _encode(value) for name, value in fit._state().items()},
+        "layout": layout.to_json(),
+        "state": {name: _encode(value) for name, value in state.items()},
     }
     write_text(path, json.dumps(document, allow_nan=False) + "\n")
 
 
-def load(path: str | os.PathLike[str]) -> Fit:
-    """Read a model that `Fit.save` wrote. It predicts exactly as the saved one did.
-
-    The file is only ever treated as data: nothing in it is run, now or at prediction.
-
-    Raises:
-        ValueError: The file is damaged, is not a model, or comes from a newer ridgekit.
-    """
+def read_model(path: str | os.PathLike[str], restore: Callable[[dict[str, Any], Layout], Model]) -> Model:
+    """Give the file's state and layout to `restore`, whose ValueError means that the file is damaged."""
     path = Path(path)
     try:
         document = json.loads(path.read_bytes())
@@ -55,7 +51,7 @@ def load(path: str | os.PathLike[str]) -> Fit:
         )
     try:
         state = {name: _decode(name, value) for name, value in _section(document, "state").items()}
-        return Fit._from_state(state, Layout.from_json(_section(document, "layout")))
+        return restore(state, Layout.from_json(_section(document, "layout")))
     except ValueError as error:
         raise ValueError(f"{path} is damaged: {error}") from None
 

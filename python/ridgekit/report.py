@@ -10,24 +10,23 @@ import html
 import io
 import os
 import warnings
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from ridgekit import __version__, plots
+from ridgekit._catalogue import PROVENANCES
 from ridgekit._compare import compare
 from ridgekit._compare import path as ridge_path
 from ridgekit._diagnose import diagnose
 from ridgekit._fit import fit
 from ridgekit._rules import rules as registry
-from ridgekit._summary import as_html, diagnosis_html, explain_provenance
 from ridgekit._support.atomic import write_text
+from ridgekit._support.wording import labels_by_remark
+from ridgekit.tables._blocks import Block, as_html
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
-
-    from ridgekit._summary import Block
 
 __all__ = ["render", "write"]
 
@@ -100,7 +99,7 @@ def render(
 
     sections = {
         "Diagnosis": [
-            diagnosis_html(diagnosis),
+            diagnosis._repr_html_(),
             _figure("The correlations between the predictors.", plots.correlations, diagnosis),
         ],
         "Comparison": [
@@ -152,19 +151,12 @@ def _describe_comparison(comparison: pd.DataFrame, level: float, literal: bool) 
     if literal:
         yield "Formulas were evaluated on the scaled predictors as they stand, not in their home scales."
 
-    by_reason, by_provenance = defaultdict(list), defaultdict(list)
-    for label, reason in undefined.items():
-        by_reason[reason].append(label)
-    for label in defined.index:
-        if label in registry:
-            by_provenance[registry[label].provenance].append(label)
-    for reason, labels in by_reason.items():
-        yield f"Undefined on these data ({', '.join(labels)}): {reason}."
-    if by_provenance:
-        yield "Where the rules come from. " + " ".join(
-            f"{', '.join(labels)}: {explain_provenance(provenance)}."
-            for provenance, labels in by_provenance.items()
-        )
+    for reason, labels in labels_by_remark(undefined).items():
+        yield f"Undefined on these data ({labels}): {reason}."
+    sources = {label: PROVENANCES[registry[label].provenance] for label in defined.index if label in registry}
+    if sources:
+        remarks = (f"{labels}: {source}." for source, labels in labels_by_remark(sources).items())
+        yield f"Where the rules come from. {' '.join(remarks)}"
 
 
 def _figure(caption: str, plot: Callable[..., Figure], *arguments: Any) -> str:

@@ -90,7 +90,9 @@ class Ridge(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[mi
         check_is_fitted(self)
         if self._model is None:
             assert self._moments is not None
-            self._model = self._moments.fit(self.k, scale=self.scale, intercept=self.fit_intercept)
+            self._model = self._moments.fit(
+                self.k, scale=self.scale, intercept=self.fit_intercept, threads=self.threads
+            )
         return self._model
 
     @property

@@ -10,6 +10,7 @@ from ridgekit._inputs.arrays import (
     Matrix,
     as_matrix,
     as_numbers,
+    as_one_array,
     clear_missing,
     index_of,
     masked_as_nan,
@@ -45,6 +46,7 @@ class Arguments:
         self.keep = np.ones(self.rows, dtype=np.bool_) if self._dropping else None
         """With missing="drop", the rows in which no missing value has been found so far."""
         self.weights = None if weights is None else self._read_weights(weights)
+        self.group_columns: str | list[str] | None = None
         self.groups = None if groups is None else self._read_groups(groups)
 
     def response(self, order: str | list[str] = "") -> tuple[Array, str | tuple[str, ...] | None]:
@@ -73,6 +75,13 @@ class Arguments:
             raise ValueError(f"the response {show(name)} is also a column of X; pass its name as y instead")
         return values, name
 
+    def lists_columns(self, groups: Any) -> bool:
+        """Whether `groups` is a list of the frame's column names, as opposed to a label for each row."""
+        if self.frame is None or not isinstance(groups, list | tuple) or len(groups) == self.rows:
+            return False
+        # Labels of the wrong length repeat themselves, and misspelt names do not.
+        return all(isinstance(name, str) for name in groups) and len(set(groups)) == len(groups)
+
     def usable_rows(self, x: Matrix, y: Array | None) -> NDArray[np.int64] | None:
         """The rows that missing="drop" leaves; None if that is all of them."""
         if self.keep is None:
@@ -98,13 +107,10 @@ class Arguments:
         import pandas as pd
 
         if isinstance(groups, str):
+            self.group_columns = groups
             labels = as_labels(self._take([groups], "groups").series(groups))
-        elif (
-            isinstance(groups, list)
-            and groups
-            and self.frame is not None
-            and _are_columns(groups, self.frame)
-        ):
+        elif self.lists_columns(groups) and groups:
+            self.group_columns = list(groups)
             columns = [pd.Series(as_labels(self._take([name], "groups").series(name))) for name in groups]
             labels = as_labels(list(zip(*columns, strict=True)) if len(columns) > 1 else columns[0])
             if (incomplete := np.any([column.isna() for column in columns], axis=0)).any():
@@ -144,11 +150,6 @@ class Arguments:
             )
 
 
-def _are_columns(values: list[Any], frame: Frame) -> bool:
-    """Whether a list names columns, as opposed to holding a label per row."""
-    return len(values) != frame.rows and all(isinstance(value, str) and value in frame for value in values)
-
-
 def _are_names(values: Any, frame: Frame) -> bool:
     """Whether a list names columns, as opposed to holding a response that has text in it."""
     return all(isinstance(value, str) for value in values) and (
@@ -161,5 +162,4 @@ def _targets(frame: Frame, names: list[str], order: str | list[str]) -> tuple[Ar
         raise ValueError(f"y must name one or more distinct columns, not [{listing(names)}]")
     if isinstance(order, list) and set(order) == set(names):
         names = order
-    matrix = frame.matrix(names)
-    return np.column_stack(matrix) if isinstance(matrix, list) else matrix, tuple(names)
+    return as_one_array(frame.matrix(names)), tuple(names)

@@ -162,6 +162,11 @@ def as_matrix(value: Any) -> Array:
     return array if array.ndim == 2 else array[:, np.newaxis]
 
 
+def as_one_array(matrix: Matrix) -> Array:
+    """A matrix as a 2-D array, which copies it if it is a list of columns."""
+    return np.column_stack(matrix) if isinstance(matrix, list) else matrix
+
+
 def column_of(matrix: Matrix, column: int) -> Array:
     """One column of a matrix; a vector is its own only column."""
     if isinstance(matrix, list):

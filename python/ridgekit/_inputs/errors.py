@@ -12,6 +12,10 @@ _LISTED = 12
 class NoRowsError(ValueError):
     """There is nothing to fit: no rows came, or every one had a missing value."""
 
+    def __init__(self, message: str, dropped: int = 0) -> None:
+        super().__init__(message)
+        self.dropped = dropped
+
 
 def show(value: object) -> str:
     """A value as its owner would write it, kept short."""
@@ -33,6 +37,11 @@ def row_name(row: int, index: Any) -> str:
     if isinstance(label, int | np.integer) and label == row:
         return f"row {row}"
     return f"row {label} (position {row})"
+
+
+def missing_label(place: str, row: str) -> ValueError:
+    """The error for a row that has no group or cohort."""
+    return ValueError(f'{place} has a missing label in {row}; use missing="drop" to leave such rows out')
 
 
 def not_finite(place: str, value: float, row: str, *, can_drop: bool = True) -> ValueError:

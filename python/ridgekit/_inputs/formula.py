@@ -5,7 +5,6 @@ so it runs no text as Python.
 """
 
 import math
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -19,7 +18,8 @@ from formulaic.parser.algos.tokenize import tokenize
 from formulaic.transforms import C
 from numpy.typing import NDArray
 
-from ridgekit._inputs.arrays import Array, as_numbers, reads_as_number
+from ridgekit._inputs.arrays import Array
+from ridgekit._inputs.categories import as_categories, checked_levels, read_column, refuse_false_categories
 from ridgekit._inputs.errors import NoRowsError, listing, not_finite, row_name, show
 from ridgekit._inputs.expressions import (
     Expression,
@@ -35,10 +35,6 @@ MAX_INTERACTION = 8
 """The most factors in one term: the work of coding a term doubles with each."""
 MAX_CODED_CELLS = 500_000_000
 """The most cells (4 GB) that the indicator columns of one term may fill."""
-
-_ROWS_TO_TELL_LABELS = 10
-_PLAIN = str | bool | int | float
-_NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
 
 
 class Factor(NamedTuple):
@@ -120,7 +116,7 @@ class Formula:
             factors(stored["responses"]),
             list(map(factors, stored["terms"])),
             bool(stored["has_intercept"]),
-            {text: _checked_levels(levels, text) for text, levels in stored["levels"].items()},
+            {text: checked_levels(levels, text) for text, levels in stored["levels"].items()},
             {text: dict(state) for text, state in stored["states"].items()},
         )
         for expression in formula.expressions():
@@ -185,7 +181,7 @@ class Formula:
     ) -> tuple[Array, dict[str, Any]]:
         """The usable rows, and each factor's value on them."""
         expressions = self.expressions(with_response)
-        columns = {name: _read_column(frame, name) for name in self.columns(with_response)}
+        columns = {name: read_column(frame, name) for name in self.columns(with_response)}
         for name, column in columns.items():
             absent = pd.isna(column)
             if keep is not None:
@@ -194,12 +190,13 @@ class Formula:
                 row = row_name(int(absent.argmax()), frame.index)
                 raise not_finite(f"column {show(name)}", np.nan, row, can_drop=with_response)
         if learning:
-            _refuse_false_categories(frame, columns, expressions)
+            refuse_false_categories(frame, columns, expressions)
 
         while True:
             rows = np.arange(frame.rows) if keep is None else np.flatnonzero(keep)
             if rows.size == 0:
-                raise NoRowsError("every row has a missing value" if frame.rows else "the data has no rows")
+                reason = "every row has a missing value" if frame.rows else "the data has no rows"
+                raise NoRowsError(reason, frame.rows)
             kept = (
                 {name: column[rows] for name, column in columns.items()}
                 if rows.size < frame.rows
@@ -233,12 +230,12 @@ class Formula:
                 return value if hasattr(value, "__formulaic_metadata__") else numbers
             if numbers.ndim != 1:
                 raise ValueError(f"{show(text)} needs a single column")
-            value = _as_categories(pd.Series(value))
+            value = as_categories(pd.Series(value))
         if scope.learning:
             levels = value.categories.tolist() if expression.levels is None else expression.levels
             if expression.levels is None and not value.ordered:
                 levels = value.remove_unused_categories().categories.tolist()
-            self.levels[text] = _checked_levels(levels, text)
+            self.levels[text] = checked_levels(levels, text)
         elif text not in self.levels:
             raise ValueError(f"{show(text)} holds text or categories, but held numbers in the fitted data")
         coded = value.set_categories(self.levels[text])
@@ -296,55 +293,3 @@ def _factor(parsed: syntax.Factor) -> Factor:
     if parsed.eval_method is syntax.Factor.EvalMethod.LITERAL:
         raise ValueError(f"the constant {parsed.expr} cannot stand in a term; write arithmetic inside I(...)")
     return Factor(parsed.expr, parsed.eval_method is syntax.Factor.EvalMethod.LOOKUP)
-
-
-def _read_column(frame: Frame, name: str) -> Any:
-    """A column as an array of numbers, or else as categories."""
-    if name not in frame:  # Python's parser respells some letters in a name, such as the micro sign
-        name = next((own for own in frame.names if unicodedata.normalize("NFKC", own) == name), name)
-    series = frame.series(name)
-    if pd.api.types.infer_dtype(series) in _NUMERIC:
-        return as_numbers(series, f"column {show(name)}")
-    return _as_categories(series)
-
-
-def _as_categories(series: Any) -> Any:
-    """Categories whose levels JSON can hold. `ordered` marks those that the column's type declares."""
-    try:
-        values = pd.Categorical(series, ordered=False)
-    except TypeError as error:
-        raise ValueError(f"column {show(series.name)} holds neither numbers nor labels") from error
-    levels = [level if isinstance(level, _PLAIN) else str(level) for level in values.categories.tolist()]
-    # A missing value turns a column of integers into floats, which should not rename the levels.
-    levels = [int(level) if isinstance(level, float) and level.is_integer() else level for level in levels]
-    return pd.Categorical.from_codes(values.codes, pd.Index(levels), ordered=series.dtype == "category")
-
-
-def _checked_levels(levels: Any, text: str) -> list[Any]:
-    plain = isinstance(levels, list | tuple) and all(isinstance(level, _PLAIN) for level in levels)
-    if not plain or not levels or len(set(levels)) < len(levels):
-        raise ValueError(f"the levels of {show(text)} must be a list of distinct numbers or strings")
-    return list(levels)
-
-
-def _refuse_false_categories(frame: Frame, columns: dict[str, Any], expressions: list[Expression]) -> None:
-    """Dates, row labels, and numbers that one stray entry made text are categories only if C() says so."""
-    for expression in expressions:
-        name = expression.bare_column
-        if name is None or expression.is_category:
-            continue
-        column = columns[name]
-        if not isinstance(column, pd.Categorical) or column.ordered:
-            continue
-        advice = f"convert it to numbers, or write C({name}) to use its values as categories"
-        if pd.api.types.infer_dtype(frame.series(name)).startswith(("date", "time", "period", "complex")):
-            raise ValueError(f"column {show(name)} holds dates, times or complex numbers; {advice}")
-        words = [level for level in column.categories if not reads_as_number(str(level))]
-        if 2 * len(words) < len(column.categories):
-            example = f", along with {listing(words)}" if words else ""
-            raise ValueError(f"column {show(name)} holds numbers as text{example}; {advice}")
-        if len(column.categories) == len(column) >= _ROWS_TO_TELL_LABELS:
-            raise ValueError(
-                f"column {show(name)} holds different text in every row, as row labels do; "
-                f"leave it out, or write C({name}) to use it all the same"
-            )

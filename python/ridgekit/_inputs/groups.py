@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgekit._inputs.arrays import Array, index_of
-from ridgekit._inputs.errors import row_name
+from ridgekit._inputs.errors import missing_label, row_name
 
 
 def as_labels(value: Any) -> Array:
@@ -34,6 +34,5 @@ def encode_groups(labels: Any) -> tuple[Array, NDArray[np.int64]]:
     except TypeError as error:
         raise ValueError(f"group labels must be values that can be sorted: {error}") from error
     if codes.size and codes.min() < 0:
-        row = row_name(int(codes.argmin()), index_of(labels))
-        raise ValueError(f'groups has a missing label in {row}; use missing="drop" to leave such rows out')
+        raise missing_label("groups", row_name(int(codes.argmin()), index_of(labels)))
     return distinct, codes.astype(np.int64, copy=False)

@@ -1,4 +1,4 @@
-"""The columns that a model expects, and the caller's arguments read into them."""
+"""The columns that a model expects, and further data read into them."""
 
 import copy
 import functools
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from ridgekit._inputs.arguments import Arguments
 from ridgekit._inputs.arrays import (
-    READABLE,
     Array,
     Matrix,
     as_matrix,
@@ -20,7 +19,8 @@ from ridgekit._inputs.arrays import (
     index_of,
     is_pandas,
 )
-from ridgekit._inputs.errors import NoRowsError, listing, not_finite, row_name, show
+from ridgekit._inputs.data import Data, assemble
+from ridgekit._inputs.errors import listing, not_finite, row_name, show
 from ridgekit._inputs.frames import Frame, as_frame
 
 if TYPE_CHECKING:
@@ -28,43 +28,6 @@ if TYPE_CHECKING:
 
 MAX_COLUMNS = 20_000_000
 """Beyond this the columns' names alone would take gigabytes."""
-
-
-@dataclass(slots=True)
-class Data:
-    """One problem's buffers. Every array has all of the caller's rows; `rows` says which to use."""
-
-    x: Matrix
-    y: Array | None
-    """A vector, or a column per target."""
-    weights: Array | None
-    rows: NDArray[np.int64] | None
-    """The rows left after missing="drop"; None for all."""
-    dropped: int
-    layout: "Layout"
-    index: Any = None
-    """The pandas row labels, if any."""
-    groups: Array | None = None
-
-    def explain(self, role: str, row: int, column: int) -> ValueError:
-        """The error for a bad value that the core met in "X", "y" or "weights"; `row` counts all rows."""
-        values = {"X": self.x, "y": self.y, "weights": self.weights}[role]
-        assert values is not None
-        value = float(column_of(values, column)[row])
-        where = row_name(row, self.index)
-        if role == "X":
-            place = f"column {show(self.layout.names[column])} of X"
-        elif role == "y":
-            response = self.layout.response
-            name = response if isinstance(response, str) else response[column]
-            place = "y" if name == "y" else f"the response {show(name)}"
-        elif value < 0:
-            return ValueError(f"weights must not be negative, but {where} has {value}")
-        else:
-            place = "weights"
-        if np.isfinite(value):
-            return ValueError(f"{place} has a value too large to square ({value}) in {where}; rescale it")
-        return not_finite(place, value, where)
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,8 +63,8 @@ class Layout:
     @functools.lru_cache(maxsize=64)
     def of_array(p: int, targets: int | None) -> "Layout":
         """The layout of unnamed columns: x0, x1, ... and y, or y0, y1, ... for several targets."""
-        response = "y" if targets is None else _numbered("y", targets)
-        return Layout(_numbered("x", p), response, by_name=False)
+        response = "y" if targets is None else numbered("y", targets)
+        return Layout(numbered("x", p), response, by_name=False)
 
     def matrix(self, X: Any, scan: bool = True) -> Matrix:
         """New rows for prediction. A vector of p values is one row. `scan` makes NaN or infinity an error."""
@@ -116,11 +79,16 @@ class Layout:
         else:
             x = frame.matrix(self._columns(frame, ()))
         self._check_width(x)
-        if scan and (place := find_not_finite(x)) is not None:
-            row, column = place
-            name, where = f"column {show(self._names[column])} of X", row_name(row, index_of(X))
-            raise not_finite(name, column_of(x, column)[row], where, can_drop=False)
+        if scan:
+            self.require_finite(x, index_of(X))
         return x
+
+    def require_finite(self, x: Matrix, index: Any) -> None:
+        """Refuse a NaN or an infinity among predictors whose rows cannot be dropped."""
+        if (place := find_not_finite(x)) is not None:
+            row, column = place
+            name, where = f"column {show(self._names[column])} of X", row_name(row, index)
+            raise not_finite(name, column_of(x, column)[row], where, can_drop=False)
 
     def data(self, X: Any, y: Any = None, weights: Any = None, missing: str = "raise") -> Data:
         """Further rows in this layout; without `y` the response comes from the frame.
@@ -133,7 +101,7 @@ class Layout:
         if self.formula is not None:
             if given.y is not None and not (isinstance(given.y, str) and given.y == self._response):
                 raise ValueError("the model's formula names the response, so pass the frame alone")
-            return _finish(given, *self._design(given.frame, given.keep, with_response=True), self)
+            return assemble(given, *self._design(given.frame, given.keep, with_response=True), self)
         if given.y is None:
             if given.frame is None:
                 raise ValueError("y is needed, since X has no named column to take it from")
@@ -145,7 +113,7 @@ class Layout:
         frame = given.frame
         x = given.array if frame is None else frame.matrix(self._columns(frame, given.taken))
         self._check_width(x)
-        return _finish(given, x, response, self)
+        return assemble(given, x, response, self)
 
     def to_json(self) -> dict[str, Any]:
         """The layout as JSON values."""
@@ -179,7 +147,7 @@ class Layout:
         """The frame's columns that hold the predictors: by name, unless the model has no names of its own."""
         if self.by_name or all(name in frame for name in self._names):
             return self._names
-        return _predictor_names(frame, taken)
+        return predictor_names(frame, taken)
 
     def _check_width(self, x: Matrix) -> None:
         width = len(x) if isinstance(x, list) else x.shape[1]
@@ -202,86 +170,8 @@ class Layout:
         return x, y
 
 
-def prepare(
-    X: Any, y: Any, *, weights: Any = None, missing: str = "raise", groups: Any = None, need_y: bool = True
-) -> Data:
-    """Read (X, y), (frame, response's name) or (formula, frame), and learn the layout.
-
-    Columns named as the response, `weights` or `groups` are not predictors. The values are scanned only
-    for missing="drop": otherwise the core finds NaN as it reads, and `Data.explain` words the error.
-    """
-    # A small fit takes a few microseconds, so the commonest call skips all that it does not need.
-    if (
-        type(X) is np.ndarray
-        and type(y) is np.ndarray
-        and weights is None
-        and groups is None
-        and missing == "raise"
-        and X.ndim == 2
-        and y.ndim == 1
-        and X.size
-        and len(X) == len(y)
-        and X.dtype in READABLE
-        and y.dtype in READABLE
-        and X.flags.aligned
-        and y.flags.aligned
-    ):
-        return Data(X, y, None, None, 0, Layout.of_array(X.shape[1], None))
-
-    given = Arguments(X, y, weights, groups, missing)
-    if given.formula is not None:
-        return _prepare_formula(given, need_y)
-    if given.y is None and need_y:
-        raise ValueError("y is needed: pass the response, or the name of its column in a data frame")
-    response, response_names = (None, None) if given.y is None else given.response()
-    if response_names is None:
-        response_names = "y" if response is None or response.ndim == 1 else _numbered("y", response.shape[1])
-    if given.frame is None:
-        if given.array.shape[1] == 0:
-            raise ValueError("X has no columns")
-        names = Layout.of_array(given.array.shape[1], None)._names
-        return _finish(given, given.array, response, Layout(names, response_names, by_name=False))
-    names = _predictor_names(given.frame, given.taken)
-    return _finish(given, given.frame.matrix(names), response, Layout(names, response_names, by_name=True))
-
-
-def example_rows(formula: str, frame: Any, weights: Any, missing: str) -> Array:
-    """The positions of a few rows from which `prepare` would learn the same categories as from them all."""
-    given = Arguments(formula, frame, weights, None, missing)
-    parsed, columns = _parse(given)
-    return parsed.examples(columns, given.keep)
-
-
-def _parse(given: Arguments) -> tuple["Formula", Frame]:
-    from ridgekit._inputs.formula import Formula
-
-    assert given.formula is not None
-    assert given.frame is not None
-    available = [name for name in given.frame.names if name not in given.taken]
-    return Formula.parse(given.formula, available), given.frame
-
-
-def _prepare_formula(given: Arguments, need_y: bool) -> Data:
-    formula, frame = _parse(given)
-    if need_y and not formula.responses:
-        raise ValueError(f'the formula {show(formula.text)} has no response; write it as "y ~ a + b"')
-    names, x, y = formula.design(frame, given.keep, learning=True, with_response=True)
-    if not names:
-        raise ValueError(f"the formula {show(formula.text)} gives no columns: its categories have one level")
-    responses = tuple(factor.text for factor in formula.responses) or ("y",)
-    layout = Layout(names, responses[0] if len(responses) == 1 else responses, True, formula)
-    return _finish(given, x, y, layout)
-
-
-def _finish(given: Arguments, x: Matrix, y: Array | None, layout: Layout) -> Data:
-    rows = given.usable_rows(x, y)
-    if rows is not None and rows.size == 0:
-        raise NoRowsError(f"every one of the {given.rows} rows has a missing value")
-    dropped = 0 if rows is None else given.rows - rows.size
-    return Data(x, y, given.weights, rows, dropped, layout, given.index, given.groups)
-
-
-def _predictor_names(frame: Frame, taken: Sequence[str]) -> tuple[str, ...]:
+def predictor_names(frame: Frame, taken: Sequence[str]) -> tuple[str, ...]:
+    """The frame's columns that have no other purpose."""
     others = set(taken)
     names = tuple(name for name in frame.names if name not in others)
     if not names:
@@ -289,7 +179,8 @@ def _predictor_names(frame: Frame, taken: Sequence[str]) -> tuple[str, ...]:
     return names
 
 
-def _numbered(prefix: str, count: int) -> tuple[str, ...]:
+def numbered(prefix: str, count: int) -> tuple[str, ...]:
+    """Names for unnamed columns, such as x0, x1 and x2."""
     if count > MAX_COLUMNS:
         raise ValueError(
             f"the problem is too large: it has {count:,} columns, and the limit is {MAX_COLUMNS:,}"

@@ -10,8 +10,7 @@ import numpy as np
 
 from ridgekit._choice import RuleList, label_rules
 from ridgekit._inputs import as_numbers, prepare
-from ridgekit._inputs.arrays import find_not_finite
-from ridgekit._inputs.errors import not_finite, row_name
+from ridgekit._inputs.arrays import as_one_array
 from ridgekit._rules import rules as registry
 from ridgekit._simulation.scenarios import Columns, Scenarios
 from ridgekit._support.checks import one_of, whole_number
@@ -163,9 +162,5 @@ def _finite_array(values: ArrayLike, role: str, dimensions: int) -> NDArray[np.f
 
 def _read_predictors(X: object) -> NDArray[np.float64]:
     data = prepare(X, None, need_y=False)
-    matrix = np.ascontiguousarray(np.column_stack(data.x) if isinstance(data.x, list) else data.x, np.float64)
-    if place := find_not_finite(matrix):
-        row, column = place
-        name = f"column {data.layout.names[column]!r} of X"
-        raise not_finite(name, matrix[place], row_name(row, data.index), can_drop=False)
-    return matrix
+    data.layout.require_finite(data.x, data.index)
+    return np.ascontiguousarray(as_one_array(data.x), np.float64)

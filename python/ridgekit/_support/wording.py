@@ -1,6 +1,8 @@
 """Phrases that messages and summaries share."""
 
 import re
+from collections import defaultdict
+from collections.abc import Mapping
 
 
 def counted(number: int, noun: str) -> str:
@@ -11,3 +13,16 @@ def counted(number: int, noun: str) -> str:
 def printable(text: str) -> str:
     """Put `text` on one line, without the control characters that a terminal would obey."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+", " ", text)
+
+
+def rows_used(used: int, dropped: int) -> str:
+    """Such as "from 12 rows (1 dropped for missing values)"."""
+    return f"from {counted(used, 'row')}" + (f" ({dropped:,} dropped for missing values)" if dropped else "")
+
+
+def labels_by_remark(remarks: Mapping[str, str]) -> dict[str, str]:
+    """Each distinct remark, with the labels that share it joined by commas, so that it is said once."""
+    labels = defaultdict(list)
+    for label, remark in remarks.items():
+        labels[remark].append(label)
+    return {remark: ", ".join(sharing) for remark, sharing in labels.items()}

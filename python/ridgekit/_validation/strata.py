@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from ridgekit._inputs import Data, Layout, NoRowsError, encode_groups, prepare
 from ridgekit._inputs.arguments import Arguments
-from ridgekit._inputs.arrays import find_not_finite
-from ridgekit._inputs.errors import listing, row_name, show
+from ridgekit._inputs.arrays import as_one_array, find_not_finite
+from ridgekit._inputs.errors import listing, missing_label, row_name, show
 
 Rows = NDArray[np.intp]
 
@@ -103,9 +103,8 @@ def read_sample(X: Any, y: Any, groups: Any, cohorts: Any, missing: str) -> Samp
 
 
 def _grouping_columns(groups: Any, given: Arguments) -> dict[str, Any]:
-    """Tell a list of column names, which is shorter than the table, from a label for each row."""
-    is_list = isinstance(groups, list | tuple) and len(groups) < given.rows
-    if is_list and given.frame is not None and all(isinstance(name, str) for name in groups):
+    """What to cross, by name: columns of the frame, or one set of labels."""
+    if given.lists_columns(groups):
         return {name: name for name in groups}
     return {} if groups is None else {"groups": groups}
 
@@ -132,8 +131,7 @@ def _read_labels(
     assert given.keep is not None
     if missing == "raise" and not given.keep.all():
         place = f"column {show(source)}" if isinstance(source, str) else role
-        row = row_name(int(given.keep.argmin()), given.index)
-        raise ValueError(f'{place} has a missing label in {row}; use missing="drop" to leave such rows out')
+        raise missing_label(place, row_name(int(given.keep.argmin()), given.index))
     usable &= given.keep
     return given.groups
 
@@ -143,8 +141,10 @@ def _finite_numbers(data: Data, rows: Rows) -> tuple[NDArray[np.float64], NDArra
     assert data.y is not None
     if data.y.ndim != 1:
         raise ValueError(f"validate takes one response, but y has shape {data.y.shape}")
-    x = np.column_stack(data.x) if isinstance(data.x, list) else data.x
-    x, y = np.asarray(x[rows], dtype=np.float64), np.asarray(data.y[rows], dtype=np.float64)
+    x, y = (
+        np.asarray(as_one_array(data.x)[rows], dtype=np.float64),
+        np.asarray(data.y[rows], dtype=np.float64),
+    )
     for role, values in (("X", x), ("y", y)):
         if place := find_not_finite(values):
             raise data.explain(role, int(rows[place[0]]), place[1])

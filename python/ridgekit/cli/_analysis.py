@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections import defaultdict
 from pathlib import Path
 
 import ridgekit as rk
 from ridgekit._inputs import prepare
+from ridgekit._support.wording import labels_by_remark
 from ridgekit.cli._data import choose_columns, find_columns, keywords, open_data, read_problem
 from ridgekit.cli._output import Output
 from ridgekit.cli._values import read_rules
@@ -25,10 +25,8 @@ def compare(options: Namespace, output: Output) -> None:
     given = keywords(options, *_SHARED, "standardized", "level")
     comparison = rk.compare(X, y, rules, weights=weights, **given)
 
-    by_reason = defaultdict(list)
-    for label, reason in comparison.attrs["undefined"].items():
-        by_reason[reason].append(label)
-    output.notices += [f"undefined: {', '.join(labels)}: {reason}" for reason, labels in by_reason.items()]
+    for reason, labels in labels_by_remark(comparison.attrs["undefined"]).items():
+        output.notices.append(f"undefined: {labels}: {reason}")
     output.dropped(comparison.attrs["dropped"])
     inferred = [
         name for name in comparison.index if name in rk.rules and rk.rules[name].provenance == "reconstructed"

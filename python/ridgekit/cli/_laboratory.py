@@ -9,7 +9,7 @@ from typing import Any
 
 import ridgekit as rk
 from ridgekit import study
-from ridgekit._summary import explain_provenance
+from ridgekit._catalogue import PROVENANCES
 from ridgekit.cli._data import choose_columns, keywords, open_data
 from ridgekit.cli._output import Output
 from ridgekit.cli._parser import FORMATS
@@ -102,7 +102,7 @@ def _describe(rule: rk.Rule) -> str:
         "formula": rule.formula,
         "home scale": rule.home,
         "source": rule.citation,
-        "provenance": explain_provenance(rule.provenance),
+        "provenance": PROVENANCES[rule.provenance],
         "note": rule.note,
     }
     lines = (
