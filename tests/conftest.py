@@ -1,6 +1,8 @@
 """Settings and fixtures for the whole suite."""
 
+import functools
 import os
+import pickle
 import subprocess
 import sys
 import textwrap
@@ -14,6 +16,13 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("quick")
+
+SIMD_LEVELS = ["baseline", "avx2", "avx512"]
+SAVE_RESULTS = """
+import pickle, sys, ridgekit
+with open(sys.argv[1], "wb") as file:
+    pickle.dump((ridgekit.simd_level(), results), file)
+"""
 
 
 @pytest.fixture(scope="session")
@@ -30,6 +39,32 @@ def run_python():
             timeout=120,
             check=False,
         )
+
+    return run
+
+
+@pytest.fixture(params=SIMD_LEVELS[1:])
+def simd_level(request):
+    """Each level above the baseline. One that is not available here is skipped."""
+    from ridgekit import simd_level
+
+    if simd_level() not in SIMD_LEVELS[SIMD_LEVELS.index(request.param) :]:
+        pytest.skip(f"{request.param} is above the level in use here")
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def results_at(run_python, tmp_path_factory):
+    """The `results` that a script leaves at a SIMD level. A level is fixed per process, so each gets one."""
+
+    @functools.cache
+    def run(script, level):
+        path = tmp_path_factory.mktemp(level) / "results.pickle"
+        finished = run_python(textwrap.dedent(script) + SAVE_RESULTS, path, RIDGEKIT_SIMD=level)
+        assert finished.returncode == 0, finished.stderr
+        used, results = pickle.loads(path.read_bytes())
+        assert used == level
+        return results
 
     return run
 

@@ -1,16 +1,12 @@
-"""Every SIMD level agrees with the baseline. The level is fixed per process, so each gets its own."""
+"""Every SIMD level agrees with the baseline."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import reference as ref
-import ridgekit as rk
-
-LEVELS = ["baseline", "avx2", "avx512"]
 
 WORK = """
-    import sys
     import numpy as np
     import ridgekit as rk
 
@@ -28,40 +24,17 @@ WORK = """
         results[f"rules {p}"] = rk.compare(X, y, ["kibria_gm", "luqman2", "suhail95", "liu"]).to_numpy()
         if p <= 33:
             stacked = X[:935].reshape(11, 85, p), y[:935].reshape(11, 85)
-            results[f"batch {p}"] = [rk.fit_batch(*stacked, k).coef for k in (1, "hkb", "kibria_med")]
+            results[f"batch {p}"] = np.array([rk.fit_batch(*stacked, k).coef for k in (1, "hkb", "kibria_med")])
             results[f"searched batch {p}"] = rk.fit_batch(*stacked).coef
             results[f"rolling {p}"] = rk.fit_rolling(X[:131], y[:131], 50, "lw").coef
         X[:, -1] = X[:, 0] + 1e-4 * X[:, -1]
         results[f"ill-conditioned {p}"] = rk.fit(X, y, 0).coef
-    np.savez(sys.argv[1], level=rk.simd_level(), **results)
 """
 
 
-@pytest.fixture(scope="module")
-def results_at(run_python, tmp_path_factory):
-    def run(level):
-        path = tmp_path_factory.mktemp(level) / "results.npz"
-        finished = run_python(WORK, path, RIDGEKIT_SIMD=level)
-        assert finished.returncode == 0, finished.stderr
-        with np.load(path) as archive:
-            results = dict(archive)
-        assert results.pop("level") == level
-        return results
-
-    return run
-
-
-@pytest.fixture(scope="module")
-def baseline(results_at):
-    return results_at("baseline")
-
-
-@pytest.mark.parametrize("level", LEVELS[1:])
-def test_a_level_agrees_with_the_baseline(level, results_at, baseline):
-    if rk.simd_level() not in LEVELS[LEVELS.index(level) :]:
-        pytest.skip(f"{level} is above the level in use here")
-    results = results_at(level)
-    for name, expected in baseline.items():
+def test_a_level_agrees_with_the_baseline(simd_level, results_at):
+    results = results_at(WORK, simd_level)
+    for name, expected in results_at(WORK, "baseline").items():
         tolerance = 1e-5 if name.startswith("searched") else 1e-8
         size = (
             np.abs(np.nan_to_num(expected)).max(axis=0)

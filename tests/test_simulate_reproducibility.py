@@ -13,7 +13,6 @@ import ridgekit as rk
 
 RULES = ["ols", "hkb", "kibria_gm", "kibria_med", "luqman1", "liu", "cule", "auto", "oracle"]
 SETTINGS = [{}, {"errors": "t"}, {"errors": "skewed", "beta": "random"}, {"redraw": True, "design": "ar1"}]
-LEVELS = ["baseline", "avx2", "avx512"]
 
 
 def assert_identical(left, right):
@@ -65,7 +64,6 @@ def test_seeds_scatter_as_the_standard_error_says():
 
 
 AT_AWKWARD_SIZES = """
-    import sys
     import pandas as pd
     import ridgekit as rk
 
@@ -74,33 +72,12 @@ AT_AWKWARD_SIZES = """
     runs = [{"replications": count} for count in (2, 7, 17, 263)]
     runs += [{"replications": 33, "errors": law} for law in laws] + [{"replications": 19, "redraw": True}]
     grid = {"n": [23, 37], "p": [1, 2, 3, 7, 9, 17], "rho": 0.9, "measures": ["bias", "prediction"]}
-    results = [rk.simulate(**grid, rules=rules, **run) for run in runs]
-    pd.concat(results, ignore_index=True).to_pickle(sys.argv[1])
-    print(rk.simd_level())
+    results = pd.concat([rk.simulate(**grid, rules=rules, **run) for run in runs], ignore_index=True)
 """
 
 
-@pytest.fixture(scope="module")
-def results_at(run_python, tmp_path_factory):
-    def results(level):
-        path = tmp_path_factory.mktemp(level) / "results.pickle"
-        finished = run_python(AT_AWKWARD_SIZES, path, RIDGEKIT_SIMD=level)
-        assert finished.stdout.strip() == level, finished.stderr
-        return pd.read_pickle(path)
-
-    return results
-
-
-@pytest.fixture(scope="module")
-def baseline(results_at):
-    return results_at("baseline")
-
-
-@pytest.mark.parametrize("level", LEVELS[1:])
-def test_simd_levels_agree_to_rounding(results_at, baseline, level):
-    if level not in LEVELS[: LEVELS.index(rk.simd_level()) + 1]:
-        pytest.skip(f"{level} is not available")
-    results = results_at(level)
+def test_simd_levels_agree_to_rounding(results_at, simd_level):
+    results, baseline = (results_at(AT_AWKWARD_SIZES, level) for level in (simd_level, "baseline"))
     # A minimum is flat, so its place is known to only half the digits.
     searched = np.array([rk.rules[rule].kind in ("criterion", "baseline") for rule in results.rule])
     pd.testing.assert_frame_equal(results[~searched], baseline[~searched], rtol=1e-8, atol=1e-12)
