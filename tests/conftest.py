@@ -55,7 +55,7 @@ def simd_level(request):
 
 @pytest.fixture(scope="session")
 def results_at(run_python, tmp_path_factory):
-    """The `results` that a script leaves at a SIMD level. A level is fixed per process, so each gets one."""
+    """The `results` that a script leaves at a SIMD level, which takes a process of its own."""
 
     @functools.cache
     def run(script, level):

@@ -24,7 +24,8 @@ WORK = """
         results[f"rules {p}"] = rk.compare(X, y, ["kibria_gm", "luqman2", "suhail95", "liu"]).to_numpy()
         if p <= 33:
             stacked = X[:935].reshape(11, 85, p), y[:935].reshape(11, 85)
-            results[f"batch {p}"] = np.array([rk.fit_batch(*stacked, k).coef for k in (1, "hkb", "kibria_med")])
+            for k in (1, "hkb", "kibria_med"):
+                results[f"batch {k} {p}"] = rk.fit_batch(*stacked, k).coef
             results[f"searched batch {p}"] = rk.fit_batch(*stacked).coef
             results[f"rolling {p}"] = rk.fit_rolling(X[:131], y[:131], 50, "lw").coef
         X[:, -1] = X[:, 0] + 1e-4 * X[:, -1]

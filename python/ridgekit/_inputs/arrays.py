@@ -21,10 +21,10 @@ READABLE = frozenset(np.dtype(code) for code in "?bBhHiIlLqQfd")
 _CELLS_PER_SCAN = 1 << 18
 
 
-def is_pandas(value: object, kind: str) -> bool:
-    """Whether `value` is of the pandas class called `kind`, without importing pandas to find out."""
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(value, getattr(pandas, kind))
+def is_from(library: str, kind: str, value: object) -> bool:
+    """Whether `value` is of the library's class called `kind`, without importing the library to find out."""
+    module = sys.modules.get(library)
+    return module is not None and isinstance(value, getattr(module, kind))
 
 
 def is_sparse(value: object) -> bool:
@@ -34,7 +34,9 @@ def is_sparse(value: object) -> bool:
 
 def index_of(value: Any) -> Any:
     """The row labels of a pandas object, else None."""
-    return value.index if is_pandas(value, "Series") or is_pandas(value, "DataFrame") else None
+    return (
+        value.index if is_from("pandas", "Series", value) or is_from("pandas", "DataFrame", value) else None
+    )
 
 
 def as_numbers(value: Any, role: str) -> Array:
@@ -92,7 +94,7 @@ def _to_array(value: Any, role: str) -> Array:
     if isinstance(value, np.ndarray) and np.ma.is_masked(value):
         place = _place(np.argwhere(np.ma.getmaskarray(value))[0], None)
         raise ValueError(f'{role} has a masked entry{place}; use missing="drop" to leave such rows out')
-    if is_pandas(value, "Series"):
+    if is_from("pandas", "Series", value):
         if value.dtype.name == "category":
             raise categories_refused(role)
         if value.dtype.kind in "mM":

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from ridgekit._inputs.arrays import (
     Matrix,
     as_numbers,
     categories_refused,
-    is_pandas,
+    is_from,
     is_sparse,
 )
 from ridgekit._inputs.errors import listing, show
@@ -68,9 +69,9 @@ class Frame(ABC):
     def _role(self, place: int) -> str:
         return f"column {show(self.names[place])}"
 
-    @abstractmethod
     def _bulk(self, places: list[int]) -> Matrix | None:
         """The columns all at once, if there is a quicker way than one by one."""
+        return None
 
     @abstractmethod
     def _numbers(self, place: int) -> Array: ...
@@ -119,21 +120,27 @@ class _PandasFrame(Frame):
 
 
 class _NarwhalsFrame(Frame):
-    """polars, Arrow, and any other frame in memory that narwhals knows."""
+    """Any other frame in memory that narwhals knows."""
 
-    def __init__(self, frame: Any) -> None:
-        super().__init__(frame.columns, len(frame))
-        self._frame = frame
+    def __init__(self, native: Any, names: list[str], rows: int) -> None:
+        super().__init__(names, rows)
+        self._native = native
 
-    def _bulk(self, places: list[int]) -> Matrix | None:
-        if not self._frame.implementation.is_polars():
-            return None
-        # Wrapping each column in narwhals would take longer than fitting a wide frame.
-        native = self._frame.to_native()
-        columns: list[Array] = [native.to_series(place).to_numpy() for place in places]
-        return columns if all(column.ndim == 1 and column.dtype in READABLE for column in columns) else None
+    @cached_property
+    def _frame(self) -> Any:
+        import narwhals as nw
+
+        return nw.from_native(self._native)
+
+    def _view(self, place: int) -> Array | None:
+        """A column straight from its library, since wrapping it would cost more than a small fit."""
+        return None
 
     def _numbers(self, place: int) -> Array:
+        view = self._view(place)
+        if view is not None and view.ndim == 1 and view.dtype in READABLE:
+            return view
+
         import narwhals as nw
 
         column = self._frame.get_column(self.names[place])
@@ -156,15 +163,31 @@ class _NarwhalsFrame(Frame):
         return pd.Series(column.to_numpy(), copy=False)
 
 
+class _PolarsFrame(_NarwhalsFrame):
+    def _view(self, place: int) -> Array:
+        return self._native.to_series(place).to_numpy()  # type: ignore[no-any-return]
+
+
+class _ArrowFrame(_NarwhalsFrame):
+    def _view(self, place: int) -> Array | None:
+        column = self._native.column(place)
+        # Arrow would hand out a category's values as if they were numbers.
+        return None if is_from("pyarrow", "DictionaryType", column.type) else column.to_numpy()
+
+
 def as_frame(value: Any) -> Frame | None:
     """`value` as a Frame if its columns have names: a data frame, named Series, dict or record array."""
     if isinstance(value, np.ndarray):
         fields = value.dtype.names
         return None if fields is None else as_frame({name: value[name] for name in fields})
-    if is_pandas(value, "DataFrame"):
+    if is_from("pandas", "DataFrame", value):
         return _PandasFrame(value)
-    if is_pandas(value, "Series"):
+    if is_from("pandas", "Series", value):
         return None if not isinstance(value.name, str) else _PandasFrame(value.to_frame())
+    if is_from("polars", "DataFrame", value):
+        return _PolarsFrame(value, value.columns, len(value))
+    if is_from("pyarrow", "Table", value):
+        return _ArrowFrame(value, value.schema.names, len(value))
     if isinstance(value, Mapping) and not is_sparse(value):  # SciPy's DOK format is a dict
         return _PandasFrame(_from_mapping(value))
     if value is None or isinstance(value, list | tuple | str):
@@ -179,7 +202,9 @@ def as_frame(value: Any) -> Frame | None:
         )
     if isinstance(frame, nw.Series) and frame.name:
         frame = frame.to_frame()
-    return _NarwhalsFrame(frame) if isinstance(frame, nw.DataFrame) else None
+    if not isinstance(frame, nw.DataFrame):
+        return None
+    return _NarwhalsFrame(frame.to_native(), frame.columns, len(frame))
 
 
 def _from_mapping(columns: Mapping[Any, Any]) -> Any:

@@ -17,7 +17,7 @@ from ridgekit._inputs.arrays import (
     column_of,
     find_not_finite,
     index_of,
-    is_pandas,
+    is_from,
 )
 from ridgekit._inputs.data import Data, assemble
 from ridgekit._inputs.errors import listing, not_finite, row_name, show
@@ -68,7 +68,7 @@ class Layout:
 
     def matrix(self, X: Any, scan: bool = True) -> Matrix:
         """New rows for prediction. A vector of p values is one row. `scan` makes NaN or infinity an error."""
-        if is_pandas(X, "Series") and self._is_one_row(X):
+        if is_from("pandas", "Series", X) and self._is_one_row(X):
             X = X.to_frame().T.infer_objects()
         frame = as_frame(X)
         if self.formula is not None:
