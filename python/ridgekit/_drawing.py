@@ -3,7 +3,7 @@
 import io
 
 from ridgekit._support.extras import needs_extra
-from ridgekit.tables import printable
+from ridgekit._support.wording import printable
 
 with needs_extra("plot", "drawing"):
     import matplotlib.figure

@@ -102,12 +102,20 @@ def test_help(run, capsys, command):
     assert capsys.readouterr().out.startswith(f"usage: ridgekit {command}")
 
 
-def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "ridgekit", "--help"]
+@pytest.mark.parametrize(
+    ("words", "needless"),
+    [
+        ("--help", {"numpy", "pandas", "scipy", "pyarrow"}),
+        ("compare hald", {"chardet"}),
+        ("fit data.csv -y y -x a --by site", {"scipy"}),
+    ],
+)
+def test_a_command_imports_only_what_it_needs(frame, words, needless):
+    command = [sys.executable, "-X", "importtime", "-m", "ridgekit", *words.split()]
     report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "ridgekit.cli" in imported
-    assert not imported & {"pandas", "scipy", "pyarrow", "matplotlib", "formulaic", "clevercsv"}
+    assert not imported & {*needless, "matplotlib", "formulaic", "clevercsv", "narwhals"}
 
 
 def test_an_interrupt_is_quiet(monkeypatch, capsys):

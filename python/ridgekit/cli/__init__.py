@@ -3,6 +3,8 @@
 Results go to stdout and notices to stderr. A failure prints one line and nothing else.
 """
 
+import atexit
+import gc
 import io
 import os
 import re
@@ -10,9 +12,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from ridgekit.cli._output import Output
+from ridgekit._support.wording import printable
 from ridgekit.cli._parser import build_parser
-from ridgekit.tables import printable
 
 __all__ = ["main"]
 
@@ -22,6 +23,9 @@ _BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, by default this process's, and return its exit status."""
+    if arguments is None:
+        # Python's last searches for garbage, with pandas and SciPy loaded, are a quarter of a small run.
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # What is redirected to a file must not depend on the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
@@ -31,8 +35,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.command is None:
             parser.print_help()
             return 0
+        # Only now is anything heavy imported, so that --help needs none of it.
+        from ridgekit.cli._output import Output
+
         output = Output(options)
-        # Each command imports what it needs, so that --help imports none of it.
         command = getattr(import_module(f"ridgekit.cli.{options.module}"), options.command)
         command(options, output)
         sys.stdout.flush()

@@ -13,17 +13,16 @@ from pathlib import Path
 from statistics import mode
 
 import chardet
-import clevercsv
 import pyarrow as pa
 import pyarrow.csv
 
-from ridgekit._support.wording import counted
+from ridgekit._support.wording import counted, printable
 from ridgekit.files._layout import Layout, describe_title, find_header, is_blank, make_layout, sample_size
 from ridgekit.files._numbers import is_number
 from ridgekit.files._options import ReadOptions
-from ridgekit.tables import printable
 
 _BLOCK = 4 << 20  # Arrow's unit of reading, and so the longest row
+_SEPARATORS = ",;\t|"
 # What may be detected, and how to read it. Arrow reads UTF-8 fastest, and ASCII may turn into it further on.
 _ENCODINGS = {
     **dict.fromkeys(("ascii", "utf-8", "utf-8-sig"), "utf-8"),
@@ -94,9 +93,15 @@ def _lines(start: bytes, encoding: str) -> list[str]:
 
 def _separator(lines: list[str]) -> str:
     sample = "".join(islice((line for line in lines if line.strip()), 40))[:16_000]
+    present = [separator for separator in _SEPARATORS if separator in sample]
+    if len(present) < 2:  # Then there is no choice to make, and the detector takes long to import.
+        return present[0] if present else ","
+
+    import clevercsv
+
     # Only double quotes quote, so hide what the detector would try as quotes or escapes. It refuses NULs.
     sample = re.sub(r"['~\\\0]", "", sample)
-    dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|") if sample else None
+    dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
     return (dialect and dialect.delimiter) or ","
 
 
