@@ -249,3 +249,17 @@ def test_predict_refuses_the_wrong_width_and_nan():
     X[11, 2] = np.nan
     with pytest.raises(ValueError, match="11"):
         fit.predict(X)
+
+
+def test_a_first_attempt_is_pointed_the_right_way():
+    hald = rk.datasets.load("hald")
+    spaced = hald.frame.rename(columns={"x1": "first x"})
+    for arguments, options, advice in [
+        (("cement.csv", "y"), {}, "read_table"),
+        ((hald, "y"), {}, r"X is a Dataset; pass its \.frame"),
+        ((hald.frame, "y", [0.1, 1]), {}, "compare and path take several"),
+        ((hald.frame, "y"), {"groups": "x1"}, "fit_groups"),
+        (("y ~ first x + x2", spaced), {}, "in backticks, as `first x`"),
+    ]:
+        with pytest.raises(ValueError, match=advice):
+            rk.fit(*arguments, **options)

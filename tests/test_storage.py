@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import pkgutil
 from pathlib import Path
 
 import numpy as np
@@ -164,3 +165,23 @@ def test_code_in_a_file_is_not_run(tmp_path, monkeypatch):
     with pytest.raises(ValueError, match="damaged"):
         rk.load("model.json")
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "_batch.Fits",
+        "_catalogue.Rule",
+        "_fitted.Fit._from_state",
+        "_inputs.formula.Factor",
+        "_inputs.formula.Formula",
+        "_inputs.layout.Layout",
+        "_moments.Moments",
+        "_summary.Summary",
+        "sklearn.Ridge",
+        "study._definition.Study",
+    ],
+)
+def test_what_stored_pickles_refer_to_stays_in_its_place(name):
+    found = pkgutil.resolve_name(f"ridgekit.{name}")
+    assert f"{found.__module__}.{found.__qualname__}" == f"ridgekit.{name}"

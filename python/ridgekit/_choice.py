@@ -29,7 +29,10 @@ def to_choice(k: KSpec, literal: bool = False) -> _core.Choice:
         return _given(float(k))  # type: ignore[arg-type]
     if callable(k):
         return _from_function(k, bool(literal))
-    raise ValueError(f"k must be a number, a rule's name, formula text, a Rule or a function, not {k!r}")
+    advice = "; compare and path take several" if isinstance(k, list | tuple | np.ndarray) else ""
+    raise ValueError(
+        f"k must be a number, a rule's name, formula text, a Rule or a function, not {k!r}{advice}"
+    )
 
 
 def label_of(k: KSpec) -> str:

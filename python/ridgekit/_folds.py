@@ -13,7 +13,8 @@ from ridgekit._inputs.arrays import Array
 def folds_of(cv: Any, data: Data, choice: _core.Choice) -> int | list[tuple[Array, Array]]:
     """A number of contiguous folds, or (train, test) positions among all rows, without the dropped ones."""
     if not choice.uses_folds:
-        raise ValueError('cv and groups choose the folds of k="cv", and mean nothing for another k')
+        advice = "" if data.groups is None else "; fit_groups fits each group by itself"
+        raise ValueError(f'cv and groups choose the folds of k="cv", and mean nothing for another k{advice}')
     assert data.y is not None
     everything = np.arange(len(data.y))
     rows = everything if data.rows is None else data.rows

@@ -74,6 +74,17 @@ def test_validate(run, frame):
     assert_allclose(table["test_mse"], expected["test_mse"], rtol=1e-10)
 
 
+def test_validate_fits_a_terminal(run, frame):
+    words = "validate data.csv -y y --drop w --by site --repeats 5"
+    means, errors = run(words).out.split("\nStandard errors over the subsamples\n")
+    exact = run(f"{words} --format csv").csv()
+    assert max(map(len, (means + errors).splitlines())) <= 100
+    for block, column in ((means, "gap"), (errors, "gap_se")):
+        assert_allclose(
+            [float(line.split()[-1]) for line in block.splitlines()[2:]], exact[column], rtol=1e-3
+        )
+
+
 def test_validate_by_cohort(run, frame):
     table = run(
         "validate data.csv -y y --drop w --cohorts site --train-cohort west --rules ols --format csv"
@@ -91,7 +102,9 @@ def test_report(run, frame):
 @pytest.mark.parametrize(
     "command", ["fit hald", "compare hald", "diagnose hald", "validate hald --repeats 3", "rules"]
 )
-@pytest.mark.parametrize(("suffix", "start"), [("json", "["), ("tex", r"\begin{tabular}"), ("md", "| ")])
+@pytest.mark.parametrize(
+    ("suffix", "start"), [("json", "["), ("tex", r"\begin{tabular}"), ("md", "| "), ("html", "<table>")]
+)
 def test_the_suffix_chooses_the_format(run, command, suffix, start):
     assert run(f"{command} -o result.{suffix}").out == ""
     assert Path(f"result.{suffix}").read_text(encoding="utf-8").startswith(start)

@@ -35,6 +35,7 @@ REFUSALS = {
     "fit hald --window 50": "window",
     "fit hald --forgetting 0.9": "need --window",
     "fit hald --folds 3": "needs --k cv",
+    "fit hald --k cv --folds 3 --window 12": "--folds is for a single fit",
     "fit hald --save no/model.json": "there is no folder no",
     "fit hald --save a.json -o a.json": "the same file",
     "fit hald -o result.xlsx": "results are text",

@@ -35,7 +35,10 @@ class Arguments:
         if self.frame is not None:
             self.rows, self.index = self.frame.rows, self.frame.index
         elif self.formula is not None:
-            raise ValueError(f"{show(self.formula)} is read as a formula, so a data frame must follow it")
+            advice = "" if "~" in self.formula else "; for a file, pass ridgekit.files.read_table(path).frame"
+            raise ValueError(
+                f"{show(self.formula)} is read as a formula, so a data frame must follow it{advice}"
+            )
         else:
             self.array = as_matrix(self._unmasked(X, "X"))
             self.rows, self.index = len(self.array), index_of(X)

@@ -86,6 +86,8 @@ def _dates(role: str) -> ValueError:
 def _to_array(value: Any, role: str) -> Array:
     if value is None:
         raise ValueError(f"{role} is None; it must hold numbers")
+    if hasattr(value, "frame") and not hasattr(value, "__array__"):  # a data set, or a file's table
+        raise ValueError(f"{role} is a {type(value).__name__}; pass its .frame")
     if is_sparse(value):
         raise ValueError(
             f"{role} is a SciPy sparse matrix, and ridgekit works on dense data: pass {role}.toarray(), "

@@ -81,6 +81,9 @@ class Formula:
             parsed: Any = formulaic.Formula(text, _context={"__formulaic_variables_available__": available})
         except (FormulaicError, SyntaxError, NameError, KeyError, RecursionError) as error:
             reason = str(error).partition("\n")[0]
+            awkward = (name for name in available if not name.isidentifier() and f"`{name}`" not in text)
+            if name := next((name for name in awkward if name in text), None):
+                reason = f"{reason.rstrip('.')}; write such a column's name in backticks, as `{name}`"
             raise ValueError(f"cannot read the formula {show(text)}: {reason}") from error
         left, right = getattr(parsed, "lhs", formulaic.SimpleFormula([])), getattr(parsed, "rhs", parsed)
         if not (isinstance(left, formulaic.SimpleFormula) and isinstance(right, formulaic.SimpleFormula)):

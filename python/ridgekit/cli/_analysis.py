@@ -62,7 +62,7 @@ def diagnose(options: Namespace, output: Output) -> None:
 
 
 def validate(options: Namespace, output: Output) -> None:
-    """Print a row per group and rule."""
+    """Print a row per group and rule. A terminal gets the standard errors apart, to fit its width."""
     rules = read_rules(options.rules)
     (table,) = open_data(options, output)
     groups = find_columns(table, options.by)
@@ -71,9 +71,18 @@ def validate(options: Namespace, output: Output) -> None:
     given = keywords(options, *_SHARED, "train_size", "train_cohort", "repeats", "seed")
     results = rk.validate(*columns.arguments(table), rules, groups=groups or None, cohorts=cohorts, **given)
     output.dropped(results.attrs["dropped"])
-    if output.format == "table" and (results["status"] == "ok").all():
+    if output.format != "table":
+        output.table(results, index=False)
+        return
+    if (results["status"] == "ok").all():
         results = results.drop(columns=["undefined", "status"])
-    output.table(results, index=False)
+    results = results.set_index(list(results.loc[:, :"rule"].columns))
+    errors = results.filter(regex="_se$")
+    text = render(results.drop(columns=errors.columns), "table")
+    if errors.notna().any(axis=None):
+        errors = errors.rename(columns=lambda name: name.removesuffix("_se"))
+        text += "\nStandard errors over the subsamples\n" + render(errors, "table")
+    output.text(text)
 
 
 def report(options: Namespace, output: Output) -> None:

@@ -55,6 +55,8 @@ def _check_combination(options: Namespace) -> None:
         raise ValueError("--forgetting and --min-rows need --window")
     if options.folds is not None and options.k != "cv":
         raise ValueError("--folds needs --k cv")
+    if options.folds is not None and (options.by is not None or options.window is not None):
+        raise ValueError("--folds is for a single fit; each group or window has five folds")
 
 
 def _fit_once(options: Namespace, output: Output) -> rk.Fit:

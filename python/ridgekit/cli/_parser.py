@@ -1,4 +1,4 @@
-"""The commands and their options. Nothing here imports more than the standard library."""
+"""The commands and their options. Nothing here imports NumPy, so that --help is quick."""
 
 from __future__ import annotations
 
@@ -10,7 +10,14 @@ from ridgekit import __version__, datasets
 from ridgekit.cli._values import number_or_text
 
 # Each format, and the suffix by which -o chooses it.
-FORMATS = {"table": ".txt", "csv": ".csv", "json": ".json", "latex": ".tex", "markdown": ".md"}
+FORMATS = {
+    "table": ".txt",
+    "csv": ".csv",
+    "json": ".json",
+    "latex": ".tex",
+    "markdown": ".md",
+    "html": ".html",
+}
 
 _LIST: dict[str, Any] = {"nargs": "+", "action": "extend"}
 _SCALES = ("sd", "correlation", "none")
@@ -168,7 +175,8 @@ def _simulate(parser: argparse.ArgumentParser) -> None:
     _threads(run)
     run.add_argument("--jobs", type=int, metavar="N", help="worker processes")
     output = parser.add_argument_group("output")
-    output.add_argument("--format", choices=FORMATS, help="csv and json have a row per scenario and rule")
+    formats = [name for name in FORMATS if name != "html"]  # which the journal tables do not come in
+    output.add_argument("--format", choices=formats, help="csv and json have a row per scenario and rule")
     output.add_argument(
         "-o",
         "--output",
