@@ -43,23 +43,15 @@ using Vector = Buffer<double>;
 
 // Rows are padded to this many numbers, the widest SIMD vector, so that kernels need no tails.
 inline constexpr Index kPadding = 8;
-constexpr Index padded(Index count) { return (count + kPadding - 1) / kPadding * kPadding; }
+constexpr Index padded(Index count) { return (count + kPadding - 1) & -kPadding; }
 
 // Row-major, with rows stride() numbers apart. Write m[row][column].
 class Matrix {
  public:
   Matrix() = default;
-  Matrix(Index rows, Index columns) : Matrix(uninitialized(rows, columns)) { clear(); }
+  Matrix(Index rows, Index columns) : Matrix(rows, columns, stride_for(columns)) { clear(); }
 
-  static Matrix uninitialized(Index rows, Index columns) {
-    Matrix matrix;
-    matrix.rows_ = rows;
-    matrix.columns_ = columns;
-    // Rows a multiple of 1 KiB apart would compete for the same cache sets.
-    matrix.stride_ = padded(columns) + (padded(columns) % 128 == 0 ? kPadding : 0);
-    matrix.values_ = Vector(static_cast<std::size_t>(rows * matrix.stride_));
-    return matrix;
-  }
+  static Matrix uninitialized(Index rows, Index columns) { return {rows, columns, stride_for(columns)}; }
 
   Index rows() const { return rows_; }
   Index columns() const { return columns_; }
@@ -72,6 +64,14 @@ class Matrix {
   void keep_rows(Index rows) { rows_ = rows; }
 
  private:
+  Matrix(Index rows, Index columns, Index stride)
+      : values_(static_cast<std::size_t>(rows * stride)), rows_(rows), columns_(columns), stride_(stride) {}
+
+  // Rows a multiple of 1 KiB apart would compete for the same cache sets.
+  static Index stride_for(Index columns) {
+    return padded(columns) + (padded(columns) % 128 == 0 ? kPadding : 0);
+  }
+
   Vector values_;
   Index rows_ = 0;
   Index columns_ = 0;

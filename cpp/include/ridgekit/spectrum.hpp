@@ -42,15 +42,16 @@ struct Problem {
 
   Summary summary;
   Form form = Form::gram;
-  Matrix system;
-  Matrix right;
-  Vector rss;            // per target, what lies outside `right`
+  Matrix system = {};
+  Matrix right = {};
+  Vector rss = {};       // per target, what lies outside `right`
   bool regular = false;  // `system` can be solved directly, with no decision about rank
   double condition = 0;  // estimated, for a regular Gram matrix
+  Matrix ols = {};       // for a regular Gram matrix: its solution
 
   // Dual form only.
-  Matrix transposed;  // Z'
-  Vector direction;   // √w at unit length: what the intercept takes out
+  Matrix transposed = {};  // Z'
+  Vector direction = {};   // √w at unit length: what the intercept takes out
 };
 
 // Z'Z = E Λ E', without the null space.

@@ -55,8 +55,6 @@ BatchFitter::BatchFitter(const Choice& choice, const FitOptions& options, Fits& 
   limit_ = claim(1);
   carried_ = claim(p * (p + 1));
   coef_ = claim(p + 1);
-  double* const probes = claim(p * kProbes);
-  for (Index i = 0; i < p * kProbes; ++i) probes[i] = probe(i / kProbes, i % kProbes);
   problems_ = {.predictors = p,
                .scale = options.scale,
                .intercept = options.intercept,
@@ -65,12 +63,12 @@ BatchFitter::BatchFitter(const Choice& choice, const FitOptions& options, Fits& 
                .rows = rows_,
                .growth = growth_,
                .limit = limit_,
-               .probes = probes,
                .system = claim(p * (p + 1)),
                .mean = claim(p + 1),
                .norm = claim(p),
                .stretch = claim(p),
                .rss = block_->rss(),
+               .sums = needs_only_sums(choice) ? claim(3) : nullptr,
                .condition = claim(1),
                .work = claim(2 * (p + 2) * (p + 1 + kProbes))};
   Spectra& spectra = block_->view;
@@ -78,6 +76,7 @@ BatchFitter::BatchFitter(const Choice& choice, const FitOptions& options, Fits& 
   spectra.predictor_step = 1;
   spectra.component_step = p + 1;
   spectra.shared_loadings = false;
+  spectra.sums = problems_.sums;
   chooser_.emplace(choice, spectra);
 }
 
@@ -132,8 +131,8 @@ void BatchFitter::flush() {
   kernel.standardize_lanes(problems_);
   bool converged = true;
   if (choice_.method() != Method::given) {
-    converged = kernel.decompose_lanes(problems_, detail_for(choice_) == Detail::vectors, block_->lam(),
-                                       block_->alpha(), carried_);
+    converged = problems_.sums || kernel.decompose_lanes(problems_, detail_for(choice_) == Detail::vectors,
+                                                         block_->lam(), block_->alpha(), carried_);
     chooser_->prepare();
     chooser_->choose();
   }

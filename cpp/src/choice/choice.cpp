@@ -59,6 +59,7 @@ std::shared_ptr<const CompiledRule> compile(CompiledRule rule) {
   rule.family = formula.factors != kNoNode;
   for (const NodeId id : outputs) {
     rule.needs_ols |= graph[id].uses_y;
+    rule.needs_eigenvalues |= graph[id].uses_eigenvalues;
     rule.needs_vectors |= graph[id].uses_vectors;
   }
   rule.program = schedule(graph, outputs);

@@ -10,7 +10,7 @@
 namespace ridgekit {
 namespace {
 
-void require_ols(const Summary& summary, const Spectrum& spectrum) {
+void require_ols(const Summary& summary, Index rank) {
   constexpr const char* kInstead = "; use k=\"auto\", another criterion such as \"loo\", or a number";
   if (summary.free_rows() <= static_cast<double>(summary.order())) {
     throw UndefinedRule(
@@ -19,11 +19,11 @@ void require_ols(const Summary& summary, const Spectrum& spectrum) {
                 " predictors need at least ", summary.order() + 1 + summary.intercept, " rows, got ",
                 summary.effective_rows, kInstead));
   }
-  if (spectrum.rank() < summary.order()) {
+  if (rank < summary.order()) {
     throw UndefinedRule(
         Status::dependent_columns,
-        message("this rule needs the OLS estimates, but the columns are linearly dependent (rank ",
-                spectrum.rank(), " of ", summary.order(), ")", kInstead));
+        message("this rule needs the OLS estimates, but the columns are linearly dependent (rank ", rank,
+                " of ", summary.order(), ")", kInstead));
   }
 }
 
@@ -80,6 +80,39 @@ Detail detail_for(const Choice& choice) {
   return choice.method() == Method::loo ? Detail::shrink : Detail::values;
 }
 
+bool needs_only_sums(const Choice& choice) {
+  return choice.compiled() && !choice.compiled()->needs_eigenvalues && !choice.is_family();
+}
+
+Chosen choose_by_sums(const Choice& choice, const Problem& problem) {
+  const Summary& summary = problem.summary;
+  const Index order = summary.order(), width = kernels().lanes;
+  if (choice.needs_ols()) require_ols(summary, order);
+  double trace = 0, squares = 0, explained = 0;
+  for (Index i = 0; i < order; ++i) {
+    trace += square(summary.stretch[i]);
+    squares += square(problem.ols[i][0] / summary.stretch[i]);
+    explained += problem.ols[i][0] * problem.right[i][0];
+  }
+  const double given[] = {trace, squares, explained, problem.rss[0], summary.effective_rows};
+  double values[std::size(given) * kPadding];
+  for (Index i = 0; i < std::ssize(given); ++i) std::fill_n(values + i * width, kPadding, given[i]);
+  const Spectra spectra{.rank = order,
+                        .predictors = order,
+                        .width = width,
+                        .used = 1,
+                        .intercept = summary.intercept ? 1.0 : 0.0,
+                        .rss = values + 3 * width,
+                        .rows = values + 4 * width,
+                        .sums = values};
+  Chooser chooser(choice, spectra);
+  chooser.prepare();
+  chooser.choose();
+  Chosen chosen{{*chooser.k(0)}, {}};
+  check_defined(choice, summary, order, chosen);
+  return chosen;
+}
+
 void check_available(const Choice& choice, bool has_rows) {
   const Method method = choice.method();
   require(method != Method::oracle && method != Method::best_constant,
@@ -94,7 +127,7 @@ Chosen choose(const Choice& choice, const Problem& problem, const Decomposition&
   const Spectrum& spectrum = decomposition.spectrum;
   if (choice.method() == Method::given) return {Vector(summary.targets, choice.parameter()), {}};
   if (spectrum.rank() == 0) return {Vector(summary.targets, kInfinity), {}};
-  if (choice.needs_ols()) require_ols(summary, spectrum);
+  if (choice.needs_ols()) require_ols(summary, spectrum.rank());
   Chosen chosen;
   if (choice.method() == Method::loo) {
     chosen.k = with_fitted_rows(*data, problem, decomposition, [&](const RowSource& rows) {

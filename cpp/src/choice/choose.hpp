@@ -13,6 +13,11 @@ struct Chosen {
 
 Detail detail_for(const Choice& choice);
 
+// Whether the OLS estimate can stand in for the spectrum, as it can for hkb.
+bool needs_only_sums(const Choice& choice);
+// k by such a rule, for a problem with one target and its `ols`. Throws UndefinedRule.
+Chosen choose_by_sums(const Choice& choice, const Problem& problem);
+
 // Refuses, before any work, a method that needs rows or true coefficients which are not there.
 void check_available(const Choice& choice, bool has_rows);
 

@@ -6,7 +6,7 @@ namespace ridgekit {
 
 SpectraBlock::SpectraBlock(Index rank, Index predictors, Index width, bool intercept)
     : values_(2 * (rank + 1) * width, 1.0) {
-  view = {rank, predictors, width, width, intercept ? 1.0 : 0.0, nullptr, nullptr, nullptr, nullptr};
+  view = {rank, predictors, width, width, intercept ? 1.0 : 0.0};
   view.lam = lam();
   view.alpha = alpha();
   view.rss = rss();
@@ -30,7 +30,8 @@ void SpectraBlock::set_targets(const Spectrum& spectrum, Index first, Index coun
   view.used = count;
   view.alike = count == 1 || step == 0;
   const auto spread = [&, width = view.width](const double* from, double* to) {
-    for (Index lane = 0; lane < width; ++lane) to[lane] = from[first + std::min(lane, count - 1) * step];
+    for (Index lane = 0; lane + 1 < count; ++lane) to[lane] = from[first + lane * step];
+    std::fill(to + count - 1, to + width, from[first + (count - 1) * step]);
   };
   for (Index j = 0; j < view.rank; ++j) spread(spectrum.alpha[j], alpha() + j * view.width);
   spread(spectrum.rss.data(), rss());

@@ -14,7 +14,7 @@ struct CompiledRule {
   bool literal = false;
 
   Scale home = Scale::correlation;
-  bool family = false, needs_ols = false, needs_vectors = false;
+  bool family = false, needs_ols = false, needs_eigenvalues = false, needs_vectors = false;
   Program program;
 
   // Its outputs in a program are k and then a family's factors, or the unit of k and then a

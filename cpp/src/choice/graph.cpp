@@ -8,11 +8,15 @@ namespace ridgekit {
 NodeId Graph::intern(Op op, NodeId a, NodeId b, double constant) {
   const auto [entry, is_new] = known_.try_emplace({op, a, b, std::bit_cast<std::uint64_t>(constant)}, size());
   if (!is_new) return entry->second;
-  Node node{op, a, b, constant, false, op == Op::alpha || op == Op::rss, op == Op::vif_max, true};
+  Node node{op, a, b, constant};
+  node.uses_y = op == Op::alpha || op == Op::rss || op == Op::ols_squares || op == Op::explained;
+  node.uses_vectors = op == Op::vif_max;
+  node.uses_eigenvalues = op == Op::lam || op == Op::alpha || node.uses_vectors;
   for (const NodeId operand : {a, b}) {
     if (operand == kNoNode) continue;
     node.is_vector |= nodes_[operand].is_vector;
     node.uses_y |= nodes_[operand].uses_y;
+    node.uses_eigenvalues |= nodes_[operand].uses_eigenvalues;
     node.uses_vectors |= nodes_[operand].uses_vectors;
     node.nonnegative &= nodes_[operand].nonnegative;
   }
@@ -49,7 +53,23 @@ Graph::Factored Graph::factor(NodeId id) const {
 NodeId Graph::plain(Op op, NodeId a, NodeId b) {
   if (b == kNoNode) return a;
   if (a == kNoNode) return op == Op::multiply ? b : intern(op, constant(1), b, 0);
+  if (op == Op::multiply && a == b && nodes_[a].op == Op::sqrt && nodes_[nodes_[a].a].nonnegative)
+    return nodes_[a].a;
   return intern(op, a, b, 0);
+}
+
+// The sum of λ, α̂² or λα̂², with λ on any scale. kNoNode for other terms.
+NodeId Graph::known_sum(NodeId terms) {
+  const NodeId lam = apply(Op::lam), alpha = apply(Op::alpha), squares = plain(Op::multiply, alpha, alpha);
+  if (terms == squares) return apply(Op::ols_squares);
+  const Node node = nodes_[terms];
+  const bool weighs = node.op == Op::multiply && (node.a == squares || node.b == squares);
+  const NodeId weights = !weighs ? terms : node.a == squares ? node.b : node.a;
+  const NodeId sum = apply(weighs ? Op::explained : Op::trace);
+  if (weights == lam) return sum;
+  const Node scaled = nodes_[weights];
+  const bool is_scaled_lam = scaled.op == Op::divide && scaled.a == lam && !nodes_[scaled.b].is_vector;
+  return is_scaled_lam ? apply(Op::divide, sum, scaled.b) : kNoNode;
 }
 
 // Fixed factors move outward and combine, so that the home scale and a rule's constants cost one
@@ -74,14 +94,15 @@ NodeId Graph::apply(Op op, NodeId a, NodeId b) {
   if (const Factored inner = factor(a); inner.fixed != kNoNode && nodes_[inner.fixed].nonnegative) {
     return product(Op::multiply, inner.fixed, apply(op, inner.varying, b));
   }
-  if (op == Op::sum && operand.op == Op::multiply) return intern(Op::dot, operand.a, operand.b, 0);
-  return intern(op, a, b, 0);
+  if (op != Op::sum) return intern(op, a, b, 0);
+  if (const NodeId sum = known_sum(a); sum != kNoNode) return sum;
+  return operand.op == Op::multiply ? intern(Op::dot, operand.a, operand.b, 0) : intern(op, a, b, 0);
 }
 
 NodeId Variables::unit() const {
   Graph& g = graph_;
   if (literal_) return g.constant(1);
-  const NodeId mean = g.apply(Op::divide, g.apply(Op::sum, g.apply(Op::lam)), g.apply(Op::predictors));
+  const NodeId mean = g.apply(Op::divide, g.apply(Op::trace), g.apply(Op::predictors));
   return home_ == Scale::sd ? g.apply(Op::divide, mean, g.apply(Op::free_rows)) : mean;
 }
 

@@ -18,10 +18,11 @@ struct Node {
   Op op;
   NodeId a, b;
   double constant;
-  bool is_vector;
-  bool uses_y;  // otherwise it is computed once per design
-  bool uses_vectors;
-  bool nonnegative;  // or NaN
+  bool is_vector = false;
+  bool uses_y = false;  // otherwise it is computed once per design
+  bool uses_eigenvalues = false;
+  bool uses_vectors = false;
+  bool nonnegative = true;  // or NaN
 };
 
 class Graph {
@@ -43,6 +44,7 @@ class Graph {
   Factored factor(NodeId id) const;
   NodeId product(Op op, NodeId a, NodeId b);
   NodeId plain(Op op, NodeId a, NodeId b);
+  NodeId known_sum(NodeId terms);
 
   std::vector<Node> nodes_;  // operands come before their users
   std::map<std::tuple<Op, NodeId, NodeId, std::uint64_t>, NodeId> known_;

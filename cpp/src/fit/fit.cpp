@@ -23,20 +23,39 @@ Matrix shrink(const Problem& problem, const Decomposition& decomposition, const 
   return primal ? product(spectrum.vectors, shrunk) : from_dual(problem, product(decomposition.left, shrunk));
 }
 
+Fit assemble(Problem&& problem, Chosen&& chosen, const Matrix& scaled) {
+  Coefficients coefficients = unscale(problem.summary, scaled);
+  for (const double intercept : coefficients.intercept) {  // finite only if every slope is
+    if (!std::isfinite(intercept))
+      throw UndefinedRule(Status::undefined_k,
+                          "the rule is undefined for these data: its coefficients overflow");
+  }
+  return {std::move(chosen.k),
+          std::move(coefficients.intercept),
+          std::move(coefficients.coef),
+          std::move(problem),
+          std::nullopt,
+          std::move(chosen.factors)};
+}
+
+// Where every target has the same k.
+Fit solved(Problem&& problem, Chosen&& chosen) {
+  const Matrix scaled = solve(problem, chosen.k[0]);
+  return assemble(std::move(problem), std::move(chosen), scaled);
+}
+
 }  // namespace
 
 Coefficients unscale(const Summary& summary, const Matrix& scaled) {
   const Index estimates = scaled.columns(), p = summary.predictors;
   Coefficients result{Matrix(estimates, p), Vector(estimates)};
-  Vector inverse(summary.order());
-  for (Index i = 0; i < summary.order(); ++i)
-    inverse[i] = summary.stretch[i] / summary.norm[summary.active[i]];
   for (Index e = 0; e < estimates; ++e) {
     const Index y = p + (summary.targets == 1 ? 0 : e);
     double high = summary.centre[y], low = summary.remainder[y];
     for (Index i = 0; i < summary.order(); ++i) {
       const Index j = summary.active[i];
-      const double slope = result.coef[e][j] = scaled[i][e] * inverse[i] + 0.0;  // never −0
+      const double slope = result.coef[e][j] =
+          scaled[i][e] * (summary.stretch[i] / summary.norm[j]) + 0.0;  // never −0
       high -= slope * summary.centre[j];
       low -= slope * summary.remainder[j];
     }
@@ -45,37 +64,26 @@ Coefficients unscale(const Summary& summary, const Matrix& scaled) {
   return result;
 }
 
-Fit fit_problem(Problem problem, const Choice& choice, const Data* data, const Folds& folds) {
+Fit fit_problem(Problem&& problem, const Choice& choice, const Data* data, const Folds& folds) {
   const Summary& summary = problem.summary;
   require(summary.targets > 0, "a fit needs a y");
-  Fit fit;
-  Matrix scaled;
-  if (choice.method() == Method::given && solvable(problem, choice.parameter())) {
-    fit.k.assign(summary.targets, choice.parameter());
-    scaled = solve(problem, choice.parameter());
-  } else {
-    Decomposition decomposition = decompose(problem, detail_for(choice));
-    Chosen chosen = choose(choice, problem, decomposition, data, folds);
-    const bool can_shrink = decomposition.has_vectors() || !decomposition.left.empty();
-    const bool solves = !can_shrink || (problem.regular && problem.form == Problem::Form::triangle &&
-                                        summary.targets == 1 && !choice.is_family());
-    scaled = solves ? solve(problem, chosen.k[0]) : shrink(problem, decomposition, chosen);
-    fit.k = std::move(chosen.k);
-    fit.factors = std::move(chosen.factors);
-    if (decomposition.has_vectors()) fit.spectrum = std::move(decomposition.spectrum);
-  }
-  Coefficients coefficients = unscale(summary, scaled);
-  for (const double intercept : coefficients.intercept) {  // finite only if every slope is
-    if (!std::isfinite(intercept))
-      throw UndefinedRule(Status::undefined_k,
-                          "the rule is undefined for these data: its coefficients overflow");
-  }
-  fit.coef = std::move(coefficients.coef);
-  fit.intercept = std::move(coefficients.intercept);
-  if (fit.spectrum) {
-    fit.problem.summary = std::move(problem.summary);
-  } else {
-    fit.problem = std::move(problem);
+  if (choice.method() == Method::given && solvable(problem, choice.parameter()))
+    return solved(std::move(problem), {Vector(summary.targets, choice.parameter()), {}});
+  if (needs_only_sums(choice) && summary.targets == 1 && !problem.ols.empty())
+    return solved(std::move(problem), choose_by_sums(choice, problem));
+
+  Decomposition decomposition = decompose(problem, detail_for(choice));
+  Chosen chosen = choose(choice, problem, decomposition, data, folds);
+  if (!decomposition.has_vectors() && decomposition.left.empty())
+    return solved(std::move(problem), std::move(chosen));
+  // A triangle keeps small coefficients more exactly than its SVD does.
+  const bool solves = problem.regular && problem.form == Problem::Form::triangle && summary.targets == 1 &&
+                      !choice.is_family();
+  const Matrix scaled = solves ? solve(problem, chosen.k[0]) : shrink(problem, decomposition, chosen);
+  Fit fit = assemble(std::move(problem), std::move(chosen), scaled);
+  if (decomposition.has_vectors()) {
+    fit.spectrum = std::move(decomposition.spectrum);
+    fit.problem = {std::move(fit.problem.summary)};
   }
   return fit;
 }

@@ -7,7 +7,7 @@
 namespace ridgekit {
 
 // Chooses k and solves, within the caller's ExecutionScope. `data` is null if the rows are gone.
-Fit fit_problem(Problem problem, const Choice& choice, const Data* data, const Folds& folds = {});
+Fit fit_problem(Problem&& problem, const Choice& choice, const Data* data, const Folds& folds = {});
 
 // Sets column `to` of `kept` and `lost` from k or, if there are any, from column `from` of `factors`.
 void set_shrinkage(const Spectrum& spectrum, double k, const Matrix& factors, Index from, Index to,

@@ -1,22 +1,17 @@
 // Cholesky's method, written once for a single matrix and for one matrix per lane.
 #pragma once
 
-#include "kernels/simd.hpp"
+#include "kernels/shapes.hpp"
 
 namespace ridgekit::RIDGEKIT_LEVEL {
 namespace {
 
-// A vector runs along a row of the one matrix.
-struct OneMatrix {
-  static constexpr Index kColumnsPerVector = kLanes, kEntrySize = 1;
-  static Vec entry(const double* at) { return *at; }
-};
-
-// A vector is one entry of kLanes matrices.
-struct MatrixPerLane {
-  static constexpr Index kColumnsPerVector = 1, kEntrySize = kLanes;
-  static Vec entry(const double* at) { return load(at); }
-};
+// Fixed values with no pattern that data would share, to probe an inverse with.
+inline double probe(Index row, Index column) {
+  std::uint64_t bits = static_cast<std::uint64_t>(row * kProbes + column + 1) * 0x9E3779B97F4A7C15;
+  bits = (bits ^ (bits >> 31)) * 0xD2511F53CD9E8D57;
+  return static_cast<double>(static_cast<std::int64_t>(bits)) * 0x1p-63;
+}
 
 template <class Shape>
 void cholesky(double* a, Index order, Index columns, Index stride) {
@@ -39,13 +34,16 @@ void cholesky(double* a, Index order, Index columns, Index stride) {
 template <class Shape>
 void back_substitute(const double* u, Index order, Index u_stride, double* x, Index columns, Index x_stride) {
   const auto at = [=](Index row, Index column) { return x + (row * x_stride + column) * Shape::kEntrySize; };
-  for (Index i = order - 1; i >= 0; --i) {
-    const auto factor = [=](Index k) { return Shape::entry(u + (i * u_stride + k) * Shape::kEntrySize); };
-    const Vec inverse = 1.0 / factor(i);
-    for (Index j = 0; j < columns; j += Shape::kColumnsPerVector) {
+  const auto factor = [=](Index i, Index k) {
+    return Shape::entry(u + (i * u_stride + k) * Shape::kEntrySize);
+  };
+  for (Index j = 0; j < columns; j += Shape::kColumnsPerVector) {
+    Vec newest = 0.0;  // kept out of memory, since the next row waits for it
+    for (Index i = order - 1; i >= 0; --i) {
       Vec sum = load(at(i, j));
-      for (Index k = order - 1; k > i; --k) sum = fnma(factor(k), load(at(k, j)), sum);
-      store(at(i, j), sum * inverse);
+      for (Index k = order - 1; k > i + 1; --k) sum = fnma(factor(i, k), load(at(k, j)), sum);
+      if (i + 1 < order) sum = fnma(factor(i, i + 1), newest, sum);
+      store(at(i, j), newest = sum * (1.0 / factor(i, i)));
     }
   }
 }

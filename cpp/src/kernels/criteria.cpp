@@ -9,7 +9,7 @@
 namespace ridgekit::RIDGEKIT_LEVEL {
 namespace {
 
-constexpr double kLogTolerance = 1e-8;
+constexpr double kTolerance = 1e-9;  // relative, in k
 
 // Below this k the slopes of AICc, GCV, REML and the plug-in MSE are all negative. With no
 // residual there is no such k, and the scan starts where the limit at 0 has been reached.
@@ -126,95 +126,105 @@ struct LogRisk {
   }
 };
 
-// Local minima, offered in order of k. Positions are log k, infinite at either end.
+// Local minima, offered in order of k.
 struct Minima {
   Vec best = kInfinity, value = kInfinity;
-  Vec last_close = kInfinity;  // the last whose value is within 1 of the best
+  Vec last_close = kInfinity, close_value = kInfinity;  // the last whose value is within 1 of the best
 
-  void offer(Mask offered, Vec position, Vec candidate) {
+  void offer(Mask offered, Vec k, Vec candidate) {
     const Mask wins = offered & (candidate <= value + 16 * kEpsilon * (1.0 + abs(value)));  // ties go up
-    best = select(wins, position, best);
+    best = select(wins, k, best);
     value = select(wins, candidate, value);
-    last_close = select(offered & (candidate <= value + 1.0), position, last_close);
+    const Mask close = offered & (candidate <= value + 1.0);
+    last_close = select(close, k, last_close);
+    close_value = select(close, candidate, close_value);
   }
 };
 
-// Steps through log k. Among the eigenvalues a slope varies on a scale of about 1; beyond them it
-// has at most one root each way, so the steps grow.
-template <class Criterion>
-class Scan {
+// The points of a scan. Among the eigenvalues a slope varies on a scale of about 1 in log k; beyond them
+// it has at most one root each way, so the steps grow. T is one double or one number per lane.
+template <class T>
+class Grid {
  public:
-  explicit Scan(const Criterion& criterion) : criterion_(criterion) {
-    const LaneSpectra& s = criterion.s;
-    low_ = logarithm(s.lam_min()) - kMargin;
-    high_ = logarithm(s.lam_max()) + kMargin;
-    x = logarithm(max(criterion.start(), s.least_k()));
-    visit(select(x < high_ + kTail, x, high_ + kTail));
+  Grid(T lam_min, T lam_max) : low_(lam_min * (1 / kMargin)), high_(lam_max * kMargin), end(high_ * kTail) {}
+
+  T after(T k) const {
+    if (!any((k < low_) | (k > high_))) return k * kStep;
+    const T next = k * kStep * select(k < low_, sqrt(low_ / k), max(T(1.0), (k / high_) * (k / high_)));
+    return select(next < end, next, end);
   }
-
-  Mask unfinished() const { return x < high_ + kTail; }
-  void advance() { visit(select(unfinished(), step_from(x), x)); }
-
-  Vec x, slope;
 
  private:
-  static constexpr double kStep = 0.5, kMargin = 1.5, kTail = 26;
+  static constexpr double kStep = 1.65, kMargin = 4.5, kTail = 2e11;
+  T low_, high_;
 
-  Vec step_from(Vec from) const {
-    return max(from + kStep, max(0.5 * (from + low_ + 2 * kStep), 3.0 * from - (2.0 * high_ - kStep)));
-  }
-
-  // If the lanes hold one problem, they look at the next few points in one go.
-  void visit(Vec point) {
-    x = point;
-    if (!criterion_.s.all.alike) return void(slope = criterion_.slope(exponential(point)));
-    if (seen_ == kLanes) {
-      Vec points = point;
-      for (Index i = 1; i < kLanes; ++i)
-        points = select(lane_numbers() == static_cast<double>(i), point = step_from(point), points);
-      store(ahead_, criterion_.slope(exponential(min(points, high_ + 3 * kTail))));
-      seen_ = 0;
-    }
-    slope = ahead_[seen_++];
-  }
-
-  const Criterion& criterion_;
-  Vec low_, high_;
-  double ahead_[kLanes];
-  Index seen_ = kLanes;
+ public:
+  const T end;
 };
 
-// Scans for slopes that turn upward, and refines each turn.
+// Calls turn(lanes, bracket) wherever the slope turns upward, in order of k. Returns the last slope.
+template <class Criterion, class Turn>
+Vec scan(const Criterion& criterion, Vec k, Vec slope, Turn turn) {
+  const Grid<Vec> grid(criterion.s.lam_min(), criterion.s.lam_max());
+  while (any(k < grid.end)) {
+    const Vec next = grid.after(k), there = criterion.slope(next);
+    if (const Mask turns = (slope < 0.0) & (there >= 0.0); any(turns)) turn(turns, {k, slope, next, there});
+    k = next, slope = there;
+  }
+  return slope;
+}
+
+// The same where the lanes hold one problem, and so can each take a point.
+template <class Criterion, class Turn>
+Vec scan_alike(const Criterion& criterion, Vec first, Vec first_slope, Turn turn) {
+  const Grid<double> grid(criterion.s.lam_min().first(), criterion.s.lam_max().first());
+  double ks[kLanes + 1] = {first.first()}, slopes[kLanes + 1] = {first_slope.first()};
+  while (ks[0] < grid.end) {
+    Vec points = 0.0;
+    for (Index i = 0; i < kLanes; ++i) {
+      ks[i + 1] = grid.after(ks[i]);
+      points = select(is_lane(i), Vec(ks[i + 1]), points);
+    }
+    const Vec there = criterion.slope(points);
+    store(slopes + 1, there);
+    const std::uint64_t after_fall = (there < 0.0).mask() << 1 | (slopes[0] < 0);
+    for (std::uint64_t turns = after_fall & (there >= 0.0).mask(); turns; turns &= turns - 1) {
+      const int i = __builtin_ctzll(turns);
+      turn(Mask(true), {ks[i], slopes[i], ks[i + 1], slopes[i + 1]});
+    }
+    ks[0] = ks[kLanes], slopes[0] = slopes[kLanes];
+  }
+  return slopes[0];
+}
+
 template <class Criterion>
-Minima minima_of(const Criterion& criterion) {
+Minima minima_of(const Criterion& criterion, double tolerance = kTolerance) {
   const LaneSpectra& s = criterion.s;
-  const auto slope = [&](Vec x) { return criterion.slope(exponential(x)); };
-  Scan scan(criterion);
-  Vec x = scan.x, here = scan.slope;
+  const Vec start = max(criterion.start(), s.least_k());
+  const Vec first = select(start < s.most_k(), start, s.most_k()), first_slope = criterion.slope(first);
   Minima minima;
-  if (any(here >= 0.0)) minima.offer(here >= 0.0, -kInfinity, criterion.value(s.least_k()));
+  if (any(first_slope >= 0.0)) minima.offer(first_slope >= 0.0, 0.0, criterion.value(s.least_k()));
+
   // Turns wait until a lane finds another, so that the lanes are mostly refined together.
-  Bracket turn{x, here, x, here};
+  Bracket held{first, first_slope, first, first_slope};
   Mask waiting(false);
   const auto refine = [&] {
-    const Vec root = find_root(slope, turn, waiting, kLogTolerance);
-    minima.offer(waiting, root, criterion.value(exponential(root)));
+    const Vec root = find_root([&](Vec k) { return criterion.slope(k); }, held, waiting, tolerance);
+    minima.offer(waiting, root, criterion.value(root));
     waiting = Mask(false);
   };
-  for (Mask scanning = scan.unfinished(); any(scanning); scanning = scan.unfinished()) {
-    scan.advance();
-    const Vec next = scan.x, there = scan.slope;
-    if (const Mask turns = scanning & (here < 0.0) & (there >= 0.0); any(turns)) {
-      if (any(turns & waiting)) refine();
-      turn = {select(turns, x, turn.a), select(turns, here, turn.f_a), select(turns, next, turn.b),
-              select(turns, there, turn.f_b)};
-      waiting = waiting | turns;
-    }
-    x = next;
-    here = there;
-  }
+  const auto hold = [&](Mask turns, const Bracket& found) {
+    if (any(turns & waiting)) refine();
+    held = {select(turns, found.low, held.low), select(turns, found.f_low, held.f_low),
+            select(turns, found.high, held.high), select(turns, found.f_high, held.f_high)};
+    waiting = waiting | turns;
+  };
+  const Vec last_slope = s.all.alike ? scan_alike(criterion, first, first_slope, hold)
+                                     : scan(criterion, first, first_slope, hold);
   if (any(waiting)) refine();
-  minima.offer(Mask(true), kInfinity, criterion.value(s.most_k()));
+  // Infinity can win, or tie, unless the criterion ends in a clear rise.
+  const Mask rises = (last_slope > 1e-3) & (first < s.lam_max());
+  if (!all(rises)) minima.offer(~rises, kInfinity, criterion.value(s.most_k()));
   return minima;
 }
 
@@ -222,24 +232,20 @@ Minima minima_of(const Criterion& criterion) {
 Vec automatic(const LaneSpectra& s) {
   const Reml reml{s};
   const Vec wanted = minima_of(Aicc{s}).best;
-  const Minima plausible = minima_of(reml);
+  const Minima plausible = minima_of(reml, 1e-5);         // its value errs by the square of this
   const Mask exact = (s.rss() == 0.0) & (s.dof() > 0.0);  // REML is −∞ at 0
   Mask beyond = (wanted > plausible.last_close) & ~exact;
   Vec chosen = wanted;
   if (any(beyond)) {
-    const auto excess = [&](Vec x) {
-      const Vec over = reml.value(exponential(x)) - plausible.value - 1.0;
-      return over / (1.0 + abs(over));
-    };
-    const Vec lowest = logarithm(s.least_k()), highest = logarithm(s.most_k());
-    const Vec from = clip(plausible.last_close, lowest, highest), to = clip(wanted, lowest, highest);
-    const Vec at_wanted = excess(to);
-    beyond = beyond & (at_wanted > 0.0);
-    if (any(beyond))
-      chosen = select(beyond, find_root(excess, {from, excess(from), to, at_wanted}, beyond, kLogTolerance),
-                      wanted);
+    // The root makes a parabola straight.
+    const auto excess = [&](Vec value) { return sqrt(max(value - plausible.value, Vec(0.0))) - 1.0; };
+    const auto excess_at = [&](Vec k) { return excess(reml.value(k)); };
+    const Vec from = max(plausible.last_close, s.least_k()), to = clip(wanted, s.least_k(), s.most_k());
+    const Bracket range{from, excess(plausible.close_value), to, excess_at(to)};
+    beyond = beyond & (range.f_high > 0.0);
+    if (any(beyond)) chosen = select(beyond, find_root(excess_at, range, beyond, kTolerance), wanted);
   }
-  return select(exact, Vec(-kInfinity), chosen);
+  return select(exact, Vec(0.0), chosen);
 }
 
 template <class Terms>
@@ -247,7 +253,7 @@ Vec least_risk(const LaneSpectra& s, Vec first_k, Terms terms) {
   return minima_of(LogRisk<Terms>{s, first_k, terms}).best;
 }
 
-Vec best_log_k(Method criterion, const LaneSpectra& s) {
+Vec best_k(Method criterion, const LaneSpectra& s) {
   switch (criterion) {
     case Method::aicc: return minima_of(Aicc{s}).best;
     case Method::gcv: return minima_of(LogGcv{s}).best;
@@ -270,7 +276,7 @@ Vec best_log_k(Method criterion, const LaneSpectra& s) {
 }
 
 void minimize(Method criterion, const Spectra& spectra, double* k) {
-  for_each_vector(spectra, k, [&](const LaneSpectra& s) { return exponential(best_log_k(criterion, s)); });
+  for_each_vector(spectra, k, [&](const LaneSpectra& s) { return best_k(criterion, s); });
 }
 
 void evaluate(Method criterion, const Spectra& spectra, const double* ks, double* values) {

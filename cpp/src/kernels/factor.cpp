@@ -5,6 +5,26 @@
 namespace ridgekit::RIDGEKIT_LEVEL {
 namespace {
 
+void augment(const System<const double>& shared, const double* diagonal, bool probes, Index first,
+             Index count, double* out, Index stride) {
+  const auto [order, targets, matrix, right] = shared;
+  const Index start = round_up(order, kPadding), end = round_up(targets + (probes ? kProbes : 0), kPadding);
+  for (Index i = first; i < first + count; ++i) {
+    double* const row = out + i * stride;
+    for (Index j = i & -kPadding; j < start; j += kLanes) {
+      const Vec entries = load(matrix.data + i * matrix.row_step + j);
+      store(row + j, diagonal ? select(is_lane(i - j), entries + diagonal[i], entries) : entries);
+    }
+    for (Index t = 0; t < end; t += kLanes) {
+      Vec entries = t < targets ? load(right.data + i * right.row_step + t) : Vec(0.0);
+      if (probes && t + kLanes > targets)
+        unrolled<kProbes>(
+            [&](Index j) { entries = select(is_lane(targets + j - t), Vec(probe(i, j)), entries); });
+      store(row + start + t, entries);
+    }
+  }
+}
+
 void forward_substitute(const double* u, Index order, double* x, Index columns, Index stride) {
   const auto solve = [=]<Index Vectors>(double* strip) {
     for (Index i = 0; i < order; ++i) {
@@ -132,6 +152,7 @@ double jacobi_sweep(double* a, Index settled, Index rows, Index length, Index co
 }  // namespace
 
 void install_factor(Kernels& table) {
+  table.augment = augment;
   table.cholesky = cholesky<OneMatrix>;
   table.forward_substitute = forward_substitute;
   table.back_substitute = back_substitute<OneMatrix>;

@@ -65,10 +65,10 @@ struct Step {
     each([&](Index v) { result.set(0, v, totals[v]); });
   }
 
-  [[gnu::always_inline]] void dot() const {
+  [[gnu::always_inline]] void total(auto term) const {
     Vec totals[Vectors];
-    each([&](Index v) { totals[v] = a(0, v) * b(0, v); });
-    for (Index j = 1; j < rank; ++j) each([&](Index v) { totals[v] = fma(a(j, v), b(j, v), totals[v]); });
+    each([&](Index v) { totals[v] = term(0, v); });
+    for (Index j = 1; j < rank; ++j) each([&](Index v) { totals[v] += term(j, v); });
     each([&](Index v) { result.set(0, v, totals[v]); });
   }
 
@@ -183,6 +183,10 @@ template <Index Vectors>
     step.fill([&](Index j, Index v) { return Vec(read(LaneSpectra{spectra, lane + v * kLanes}, j)); });
   };
   using S = const LaneSpectra&;
+  const auto known_sum = [&](Index which, auto term) {
+    if (spectra.sums) return source([&](S s, Index) { return s.at(spectra.sums, which); });
+    step.total([&](Index j, Index v) { return term(LaneSpectra{spectra, lane + v * kLanes}, j); });
+  };
   switch (instruction.op) {
     case Op::constant: return source([&](S, Index) { return instruction.constant; });
     case Op::lam: return source([](S s, Index j) { return s.lam(j); });
@@ -195,6 +199,9 @@ template <Index Vectors>
     case Op::vif_max:
       return source(
           [](S s, Index) { return s.all.rank < s.all.predictors ? Vec(kInfinity) : s.largest_vif(0.0); });
+    case Op::trace: return known_sum(0, [](S s, Index j) { return s.lam(j); });
+    case Op::ols_squares: return known_sum(1, [](S s, Index j) { return squared(s.alpha(j)); });
+    case Op::explained: return known_sum(2, [](S s, Index j) { return s.explained(j); });
     case Op::spread: return step.unary([](Vec x) { return x; });
     case Op::negate: return step.unary([](Vec x) { return -x; });
     case Op::sqrt: return step.unary([](Vec x) { return sqrt(x); });
@@ -209,7 +216,7 @@ template <Index Vectors>
     case Op::minimum: return step.binary(kSmaller);
     case Op::maximum: return step.binary(kLarger);
     case Op::sum: return step.reduce([](Vec x, Vec y) { return x + y; });
-    case Op::dot: return step.dot();
+    case Op::dot: return step.total([&](Index j, Index v) { return step.a(j, v) * step.b(j, v); });
     case Op::min: return step.reduce(kSmaller);
     case Op::max: return step.reduce(kLarger);
     case Op::gmean: return step.geometric_mean();

@@ -91,8 +91,10 @@ CurveMinimum interpolant_minimum(const double* nodes, const double* values, Inde
   offer(-1, values[0], end_error(0));
   for (Index i = 0; i < last; ++i) {
     if (!(slopes[i] < 0 && slopes[i + 1] >= 0)) continue;
-    const Vec root = find_root([&](Vec x) { return chebyshev(derivative, count, x); },
-                               {nodes[i], slopes[i], nodes[i + 1], slopes[i + 1]}, Mask(true), 1e-12);
+    constexpr double kOffset = 2;  // makes the bracket positive
+    const Bracket turn{nodes[i] + kOffset, slopes[i], nodes[i + 1] + kOffset, slopes[i + 1]};
+    const auto slope = [&](Vec x) { return chebyshev(derivative, count, x - kOffset); };
+    const Vec root = find_root(slope, turn, Mask(true), 1e-14) - kOffset;
     const double x = root.get(0), curvature = (slopes[i + 1] - slopes[i]) / (nodes[i + 1] - nodes[i]);
     const double error_slope = error * degree / sqrt(max(1 - x * x, 1 / (degree * degree)));
     offer(x, lowest + chebyshev(series, count, root).get(0), error_slope / curvature);

@@ -13,19 +13,11 @@ Vec squared_length(const LaneSpectra& s, Vec k) {
 // The k at which a falling function comes down to `wanted`; 0 if it starts there or below.
 template <class Falling>
 Vec solve_for(const LaneSpectra& s, Falling falling, Vec wanted) {
-  const auto excess = [&](Vec x) { return balance(falling(exponential(x)), wanted); };
-  // Bisection first: over most of this range the function is too flat for a secant.
-  Bracket range{logarithm(1e-18 * s.lam_min()), 0.0, logarithm(s.most_k()), 0.0};
-  range.f_a = excess(range.a);
-  range.f_b = excess(range.b);
-  const Mask at_zero = range.f_a <= 2 * kEpsilon, at_infinity = range.f_b >= 0.0;
-  for (int step = 0; step < 8; ++step) {
-    const Vec middle = 0.5 * (range.a + range.b), there = excess(middle);
-    const Mask above = there > 0.0;
-    range = {select(above, middle, range.a), select(above, there, range.f_a), select(above, range.b, middle),
-             select(above, range.f_b, there)};
-  }
-  const Vec k = exponential(find_root(excess, range, ~(at_zero | at_infinity), 1e-11));
+  const auto excess = [&](Vec k) { return balance(falling(k), wanted); };
+  const Vec low = 1e-18 * s.lam_min(), high = s.most_k();
+  const Bracket range{low, excess(low), high, excess(high)};
+  const Mask at_zero = range.f_low <= 2 * kEpsilon, at_infinity = range.f_high >= 0.0;
+  const Vec k = find_root(excess, range, ~(at_zero | at_infinity), 1e-13);
   return select(at_zero, Vec(0.0), select(at_infinity, Vec(kInfinity), k));
 }
 

@@ -49,6 +49,19 @@ struct WeightCount {
   bool negative;
 };
 
+// Rows of a symmetric system and of its right-hand sides.
+template <class Number>
+struct System {
+  Index order, targets;
+  Strided<Number> matrix, right;
+};
+
+// Per column of [X, y], each part padded with zeros: its sum, and the factor that scales it.
+struct Standardizing {
+  const double *total, *inverse;
+  double share;  // 1 / Σw with an intercept, and 0 without
+};
+
 struct ColumnMoments {
   double mean, squares;
 };
@@ -59,10 +72,10 @@ struct Spectra {
   Index rank, predictors;
   Index width, used;
   double intercept;
-  const double* lam;
-  const double* alpha;
-  const double* rss;
-  const double* rows;
+  const double* lam = nullptr;
+  const double* alpha = nullptr;
+  const double* rss = nullptr;
+  const double* rows = nullptr;
   // E with each row times its column's length, for VIFs: one matrix for all, or one per lane.
   const double* loadings = nullptr;
   Index predictor_step = 0, component_step = 0;
@@ -71,13 +84,17 @@ struct Spectra {
   const double* truth = nullptr;
   const double* noise = nullptr;
   const double* moments = nullptr;  // λα̂
-  bool alike = false;               // every lane holds the same problem
+  // Σλ, Σα̂² and Σλα̂², for formulas that need no more. If they are here, `lam` and `alpha` are not.
+  const double* sums = nullptr;
+  bool alike = false;  // every lane holds the same problem
 };
 
 // clang-format off
 enum class Op : std::uint8_t {
   // Sources.
   constant, lam, alpha, rss, rows, free_rows, predictors, rank, vif_max,
+  // Σλ, Σα̂² and Σλα̂², which are known without the eigenvalues.
+  trace, ols_squares, explained,
   // Entry by entry; `spread` makes a vector of a scalar.
   spread, negate, sqrt, abs, log, exp, add, subtract, multiply, divide, power, minimum, maximum,
   // From vectors to a scalar, but for `sort`.
@@ -136,12 +153,12 @@ struct LaneProblems {
   const double* rows;
   const double* growth;  // of rounding errors
   const double* limit;   // on the condition number
-  const double* probes;  // predictors × kProbes, shared
   double* system;        // predictors × (predictors + 1): correlations, then Z₁'y
   double* mean;          // predictors + 1
   double* norm;
   double* stretch;
   double* rss;
+  double* sums;       // as in Spectra, or null
   double* condition;  // infinite where cross-products will not do
   double* work;       // 2 × (predictors + 2) × (predictors + 1 + kProbes)
 };
@@ -163,6 +180,8 @@ struct Kernels {
   // rows.cpp
   // Converts the selected rows to double, less `shift` if there is one.
   void (*load)(const Table& table, const Selection& rows, const double* shift, double* out, Index stride);
+  // Puts 1 in column `one` and 0 in the padding. Other columns may be overwritten.
+  void (*blank)(double* block, Index rows, Index columns, Index stride, Index one);
   // Column `one` holds each row's weight w: multiplies the row by √w, and leaves √w there.
   WeightCount (*weigh)(double* block, Index rows, Index columns, Index stride, Index one);
   // Adds the sums of squares of `columns` columns, from `first` on.
@@ -176,10 +195,17 @@ struct Kernels {
   void (*window_sums)(const double* block, Index windows, Index columns, Index stride, const double* core,
                       double* sums);
 
+  // Centres and scales `count` rows of cross-products, from `first` on.
+  void (*standardize)(const System<const double>& sums, const Standardizing& columns, Index first,
+                      Index count, const System<double>& out);
+
   // multiply.cpp
   void (*multiply)(const Product& product, double* packing /* kPackedSize, or null */);
 
   // factor.cpp
+  // Rows of [matrix + diag(`diagonal`) | right | probes], each from the vector of its diagonal entry on.
+  void (*augment)(const System<const double>& system, const double* diagonal /* or null */, bool probes,
+                  Index first, Index count, double* out, Index stride);
   // U'U in place for the leading square; further columns become U⁻ᵀ times themselves. Failure gives NaN.
   void (*cholesky)(double* a, Index order, Index columns, Index stride);
   // x becomes U⁻ᵀx, and U⁻¹x.
@@ -196,10 +222,12 @@ struct Kernels {
   double (*jacobi_sweep)(double* a, Index settled, Index rows, Index length, Index columns, Index stride,
                          double floor, double* squares);
 
-  // eigen.cpp: both apply their rotations to the rows of `carried`.
-  void (*tridiagonalize)(double* symmetric, Index order, Index stride, double* diagonal, double* off_diagonal,
-                         double* carried, Index columns, Index carried_stride, double* work);
-  // Leaves the eigenvalues, descending, in `diagonal`. False if they did not converge.
+  // eigen.cpp
+  // The `carried` rows below the matrix are rotated with it. Padding must be zero. work: one row.
+  void (*tridiagonalize)(double* symmetric, Index order, Index carried, Index stride, double* diagonal,
+                         double* off_diagonal, double* work);
+  // Leaves the eigenvalues, descending, in `diagonal`, and rotates the columns of `carried`. False if they
+  // did not converge.
   bool (*diagonalize)(double* diagonal, double* off_diagonal, Index order, double* carried, Index columns,
                       Index carried_stride);
 

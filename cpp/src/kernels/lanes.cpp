@@ -102,7 +102,7 @@ void standardize_lanes(const LaneProblems& problems) {
   Vec* const work = as_vectors(problems.work);
   for (Index i = 0; i < p; ++i) {
     for (Index j = i; j <= p; ++j) work[i * columns + j] = system[i * (p + 1) + j];
-    for (Index j = 0; j < kProbes; ++j) work[i * columns + p + 1 + j] = problems.probes[i * kProbes + j];
+    for (Index j = 0; j < kProbes; ++j) work[i * columns + p + 1 + j] = probe(i, j);
   }
   const auto squares = [&](Index first, Index count) {
     Vec sum = 0.0;
@@ -112,7 +112,7 @@ void standardize_lanes(const LaneProblems& problems) {
     return sum;
   };
   cholesky<MatrixPerLane>(problems.work, p, columns, columns);
-  const Vec rss = y_squares - squares(p, 1), halfway = squares(p + 1, kProbes);
+  const Vec explained = squares(p, 1), rss = y_squares - explained, halfway = squares(p + 1, kProbes);
   back_substitute<MatrixPerLane>(problems.work, p, columns, problems.work + p * kLanes, 1 + kProbes, columns);
   const Vec growth = load(problems.growth) * cancelled, limit = load(problems.limit);
   const Vec condition = growth * squares(p + 1, kProbes) / halfway;
@@ -120,6 +120,15 @@ void standardize_lanes(const LaneProblems& problems) {
       (condition <= limit) & (kPadding * cancelled * (y_squares + squares(p, 1)) <= limit * rss);
   store(problems.condition, select(sound, condition, Vec(kInfinity)));
   store(problems.rss, select(sound, rss, Vec(1.0)));
+  if (problems.sums) {
+    Vec trace = 0.0, ols_squares = 0.0;
+    for (Index i = 0; i < p; ++i) {
+      const Vec stretch = as_vectors(problems.stretch)[i];
+      trace += squared(stretch), ols_squares += squared(work[i * columns + p] / stretch);
+    }
+    const Vec sums[] = {trace, ols_squares, explained};
+    unrolled<3>([&](Index i) { as_vectors(problems.sums)[i] = select(sound, sums[i], Vec(1.0)); });
+  }
   if (all(sound)) return;
   for (Index i = 0; i < p; ++i) {
     as_vectors(problems.stretch)[i] = select(sound, as_vectors(problems.stretch)[i], Vec(1.0));
@@ -137,7 +146,8 @@ bool decompose_lanes(const LaneProblems& problems, bool vectors, double* lam_out
   Vec* const lam = as_vectors(lam_out);
   Vec* const carried = as_vectors(carried_out);
   Vec* const matrix = as_vectors(problems.work);
-  Vec* const relative = matrix + p * p;
+  Vec* const reflected = matrix + p * p;  // what will be carried, in rows
+  Vec* const relative = reflected + columns * p;
   Vec* const off_diagonal = relative + p;
 
   Vec longest = stretch[0], shortest = stretch[0];
@@ -150,10 +160,14 @@ bool decompose_lanes(const LaneProblems& problems, bool vectors, double* lam_out
     for (Index j = i; j < p; ++j) {
       matrix[j * p + i] = matrix[i * p + j] = system[i * (p + 1) + j] * relative[i] * relative[j];
     }
-    carried[i * columns] = system[i * (p + 1) + p] * stretch[i];
-    for (Index j = 1; j < columns; ++j) carried[i * columns + j] = j == i + 1 ? 1.0 : 0.0;
+    reflected[i] = system[i * (p + 1) + p] * stretch[i];
+    for (Index j = 1; j < columns; ++j) reflected[j * p + i] = j == i + 1 ? 1.0 : 0.0;
   }
-  tridiagonalize(matrix, p, p, lam, off_diagonal, carried, columns, columns, off_diagonal + p);
+  tridiagonalize<MatrixPerLane>(problems.work, p, columns, p, lam_out, as_numbers(off_diagonal),
+                                as_numbers(off_diagonal + p));
+  for (Index i = 0; i < p; ++i) {
+    for (Index j = 0; j < columns; ++j) carried[i * columns + j] = reflected[j * p + i];
+  }
   const bool converged = diagonalize(lam, off_diagonal, p, carried, columns, columns);
   for (Index i = 0; i < p; ++i) {
     lam[i] *= squared(longest);

@@ -27,31 +27,37 @@ template <Index Rows, Index Vectors, bool AdjacentRows>
   const double *a = tile.a.data, *b = tile.b.data;
   double* const c = tile.c.data;
   const Update update = tile.update;
-  Vec sums[Rows][Vectors];
-#pragma GCC unroll 24
-  for (Index n = 0; n < Rows * Vectors; ++n) {
-    sums[n / Vectors][n % Vectors] = 0.0;
-    __builtin_prefetch(c + n / Vectors * c_stride + n % Vectors * kLanes);
-  }
+  // A small tile alternates between sets of sums, or each step would wait for the last.
+  constexpr Index kSize = Rows * Vectors, kSets = kSize <= 2 ? 4 : kSize <= 4 ? 2 : 1;
+  Vec sums[kSets][kSize];
+  unrolled<kSets * kSize>([&](Index n) { sums[n / kSize][n % kSize] = 0.0; });
+  unrolled<kSize>([&](Index n) { __builtin_prefetch(c + n / Vectors * c_stride + n % Vectors * kLanes); });
   const char* upcoming = tile.upcoming ? tile.upcoming : reinterpret_cast<const char*>(c);
   const Index upcoming_step = tile.upcoming ? kCacheLine : 0;
-  for (Index k = tile.depth; k > 0; --k, a += a_step, b += b_step, upcoming += upcoming_step) {
+  const auto step = [&](Index set) __attribute__((always_inline)) {
     __builtin_prefetch(upcoming, 0, 2);
     Vec right[Vectors];
-#pragma GCC unroll 3
-    for (Index v = 0; v < Vectors; ++v) right[v] = load(b + v * kLanes);
+    unrolled<Vectors>([&](Index v) { right[v] = load(b + v * kLanes); });
 #pragma GCC unroll 8
     for (Index r = 0; r < Rows; ++r) {
       const Vec left = a[r * row_step];
 #pragma GCC unroll 3
-      for (Index v = 0; v < Vectors; ++v) sums[r][v] = fma(left, right[v], sums[r][v]);
+      for (Index v = 0; v < Vectors; ++v)
+        sums[set][r * Vectors + v] = fma(left, right[v], sums[set][r * Vectors + v]);
     }
+    a += a_step, b += b_step, upcoming += upcoming_step;
+  };
+  Index left = tile.depth;
+  for (; left >= kSets; left -= kSets) unrolled<kSets>(step);
+  if constexpr (kSets > 1) {
+    for (; left > 0; --left) step(0);
+    unrolled<(kSets - 1) * kSize>([&](Index n) { sums[0][n % kSize] += sums[1 + n / kSize][n % kSize]; });
   }
   const Vec sign = update == Update::subtract ? -1.0 : 1.0;
 #pragma GCC unroll 24
   for (Index n = 0; n < Rows * Vectors; ++n) {
     double* to = c + n / Vectors * c_stride + n % Vectors * kLanes;
-    const Vec sum = sums[n / Vectors][n % Vectors];
+    const Vec sum = sums[0][n];
     store(to, update == Update::assign ? sum : fma(sign, sum, load(to)));
   }
 }

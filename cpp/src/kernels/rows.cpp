@@ -135,6 +135,16 @@ void load_rows(const Table& table, const Selection& rows, const double* shift, d
   }
 }
 
+void blank(double* block, Index rows, Index columns, Index stride, Index one) {
+  const auto fill = [=](Index j, Vec value) {
+    for (Index i = 0; i < rows; ++i) store(block + i * stride + j, value);
+  };
+  const Index with_one = one & -kLanes;
+  fill(with_one, select(is_lane(one - with_one), Vec(1.0), Vec(0.0)));
+  for (Index j = most(with_one + kLanes, columns & -kLanes); j % kPadding != 0 || j < columns; j += kLanes)
+    fill(j, 0.0);
+}
+
 WeightCount weigh(double* block, Index rows, Index columns, Index stride, Index one) {
   WeightCount count{};
   for (Index i = 0; i < rows; ++i, block += stride) {
@@ -199,10 +209,38 @@ void window_sums(const double* block, Index windows, Index columns, Index stride
   }
 }
 
+// Whatever lies beside the entries that are wanted is masked, since it may be NaN.
+void standardize(const System<const double>& shared_sums, const Standardizing& columns, Index first,
+                 Index count, const System<double>& shared_out) {
+  const auto [order, targets, sums, right_sums] = shared_sums;
+  const auto [total, inverse, share] = columns;
+  const System<double> out = shared_out;
+  const Index start = round_up(order, kPadding);
+  for (Index i = first; i < first + count; ++i) {
+    const Vec offset = total[i] * share, scale = inverse[i];
+    const auto standardized = [&](const double* products, Index j) {
+      const Vec factor = load(inverse + j);
+      return select(factor > 0.0, fnma(offset, load(total + j), load(products)) * scale * factor, Vec(0.0));
+    };
+    for (Index j = i & -kPadding; j < start; j += kLanes) {
+      const Vec correlation = standardized(sums.data + i * sums.row_step + j, j);
+      const Mask kept = (lane_numbers() > static_cast<double>(i - j)) & (abs(correlation) >= kNoCorrelation);
+      store(out.matrix.data + i * out.matrix.row_step + j,
+            select(kept, correlation, select(is_lane(i - j), Vec(1.0), Vec(0.0))));
+    }
+    for (Index t = 0; t < round_up(targets, kPadding); t += kLanes) {
+      store(out.right.data + i * out.right.row_step + t,
+            standardized(right_sums.data + i * right_sums.row_step + t, start + t));
+    }
+  }
+}
+
 }  // namespace
 
 void install_rows(Kernels& table) {
+  table.standardize = standardize;
   table.load = load_rows;
+  table.blank = blank;
   table.weigh = weigh;
   table.add_squares = add_squares;
   table.deflate = deflate;

@@ -51,6 +51,7 @@ static inline Vec load(const double* from) { return Vec::load_unaligned(from); }
 static inline void store(double* to, Vec value) { value.store_unaligned(to); }
 static inline Vec squared(Vec x) { return x * x; }
 static inline Vec* as_vectors(double* numbers) { return reinterpret_cast<Vec*>(numbers); }
+static inline double* as_numbers(Vec* vectors) { return reinterpret_cast<double*>(vectors); }
 static inline const Vec* as_vectors(const double* numbers) { return reinterpret_cast<const Vec*>(numbers); }
 
 // Independent vectors worked on together, to hide latency: as many as the registers can hold.
@@ -80,5 +81,6 @@ static inline Vec lane_numbers() {
   static constexpr double kNumbers[kPadding] = {0, 1, 2, 3, 4, 5, 6, 7};
   return load(kNumbers);
 }
+static inline Mask is_lane(Index lane) { return lane_numbers() == static_cast<double>(lane); }
 
 }  // namespace ridgekit::RIDGEKIT_LEVEL

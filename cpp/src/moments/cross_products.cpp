@@ -18,7 +18,7 @@ CrossProducts sum_part(const Data& data, const Vector& shift, Index size, int pa
   CrossProducts result{Matrix::uninitialized(m <= kFewTargets ? columns : p + 1, columns), Vector(p + m, 0.0),
                        p};
   Matrix& sums = result.sums;
-  Matrix block(std::min(size, data.size()), columns);
+  Matrix block = Matrix::uninitialized(std::min(size, data.size()), columns);
   const Index stride = block.stride();
   Update update = Update::assign;
   for_blocks(data.size(), size, part, parts, [&](Index first, Index count) {

@@ -64,12 +64,10 @@ WeightCount read_rows(const Data& data, const Selection& rows, Layout layout, co
                       double* out, Index stride) {
   const Kernels& kernel = kernels();
   const Index p = data.x.columns;
+  kernel.blank(out, rows.count, block_columns(data), stride, layout.one);
   kernel.load(data.x, rows, shift, out + layout.x, stride);
   kernel.load(data.y, rows, shift ? shift + p : nullptr, out + p + 1, stride);
-  if (!data.weighted()) {
-    for (Index i = 0; i < rows.count; ++i) out[i * stride + layout.one] = 1;
-    return {rows.count, false};
-  }
+  if (!data.weighted()) return {rows.count, false};
   kernel.load(data.weights, rows, nullptr, out + layout.one, stride);
   return kernel.weigh(out, rows.count, block_columns(data), stride, layout.one);
 }
@@ -99,7 +97,7 @@ void typical_row(const Data& data, double* sample, Index stride, double* shift) 
 }
 
 Vector typical_row(const Data& data) {
-  Matrix sample(kSampleRows + 1, block_columns(data));
+  Matrix sample = Matrix::uninitialized(kSampleRows + 1, block_columns(data));
   Vector shift(data.x.columns + data.y.columns);
   typical_row(data, sample[0], sample.stride(), shift.data());
   return shift;

@@ -30,7 +30,7 @@ inline void operator+=(WeightCount& sum, const WeightCount& more) {
 
 Table single_column(const Table& table, Index j);
 
-// Writes √w · [X − shift, 1, y − shift] for the rows. `shift` holds X's values, then y's.
+// Writes √w · [X − shift, 1, y − shift] for the rows, padded with zeros. `shift` holds X's values, then y's.
 WeightCount read_rows(const Data& data, const Selection& rows, Layout layout, const double* shift,
                       double* out, Index stride);
 

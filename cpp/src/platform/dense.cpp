@@ -42,6 +42,17 @@ void copy_padded(const double* from, Index count, double* to) {
   if (count > 0) std::memcpy(to, from, kPadding * sizeof(double));
 }
 
+Matrix augmented(const Matrix& a, const Matrix& right, const double* diagonal, bool probes) {
+  const Index order = a.rows();
+  Matrix result = Matrix::uninitialized(order, padded(order) + right.columns() + (probes ? kProbes : 0));
+  const System<const double> system{order, right.columns(), rows_of(a), rows_of(right)};
+  const int threads = threads_for(16.0 * static_cast<double>(order * result.columns()));
+  parallel_blocks(order, 128, threads, [&](Index first, Index count) {
+    kernels().augment(system, diagonal, probes, first, count, result[0], result.stride());
+  });
+  return result;
+}
+
 void forward_rows(const double* u, Index order, double* x, Index columns, Index stride) {
   if (order <= kSmallTriangle) return kernels().forward_substitute(u, order, x, columns, stride);
   const Index top = padded(order / 2);
@@ -144,20 +155,12 @@ Index block_rows(Index columns) {
   return columns <= 64 ? std::clamp<Index>(3072 / padded(columns), 64, 256) : 192;
 }
 
-Matrix augment(const Matrix& a, const Matrix& right, Index spare) {
-  const Index order = a.rows(), start = padded(order);
-  Matrix result = Matrix::uninitialized(order, start + right.columns() + spare);
-  const int threads = threads_for(16.0 * static_cast<double>(order * result.columns()));
-  parallel_blocks(order, 128, threads, [&](Index first, Index count) {
-    for (Index i = first; i < first + count; ++i) {
-      const Index diagonal = i - i % kPadding;
-      copy_padded(a[i] + diagonal, order - diagonal, result[i] + diagonal);
-      std::fill_n(result[i] + padded(result.columns()) - kPadding, start < result.columns() ? kPadding : 0,
-                  0.0);
-      copy_padded(right[i], right.columns(), result[i] + start);
-    }
-  });
-  return result;
+Matrix augment(const Matrix& a, const Matrix& right, const double* diagonal) {
+  return augmented(a, right, diagonal, false);
+}
+
+Matrix augment_with_probes(const Matrix& a, const Matrix& right) {
+  return augmented(a, right, nullptr, true);
 }
 
 void cholesky(Matrix& a) { factor_rows(a[0], a.rows(), a.columns(), a.stride()); }

@@ -34,9 +34,11 @@ Matrix identity(Index order);
 // over what they update.
 Index block_rows(Index columns);
 
-// [A | right], with the right part starting on a vector boundary and `spare` zero columns after it.
-// Only A's upper triangle is copied, from the start of each diagonal entry's vector.
-Matrix augment(const Matrix& a, const Matrix& right, Index spare = 0);
+// [A + diag(`diagonal`) | right], with the right part starting on a vector boundary. Only A's upper triangle
+// is copied, from the start of each diagonal entry's vector.
+Matrix augment(const Matrix& a, const Matrix& right, const double* diagonal = nullptr);
+// [A | right], and then kProbes columns of fixed values that show how large an inverse is.
+Matrix augment_with_probes(const Matrix& a, const Matrix& right);
 
 // For an augmented matrix: factors A = U'U in place, and turns the right part into U⁻ᵀ times itself.
 void cholesky(Matrix& augmented);

@@ -51,15 +51,10 @@ void* allocate_aligned(std::size_t bytes, std::size_t alignment) {
 
 void free_aligned(void* block) { ::operator delete(link_of(static_cast<char*>(block) - sizeof(void*))); }
 
-}  // namespace
-
-void* detail::allocate(std::size_t bytes) {
-  if (const int size = size_class(bytes); size < Pool::kClasses) {
-    Pool* pool = current_pool;
+[[gnu::noinline]] void* allocate_anew(std::size_t bytes) {
+  if (const int size = size_class(bytes); size < detail::Pool::kClasses) {
     const std::size_t whole = std::size_t{1} << size;
-    void* block = pool && pool->lists[size] ? std::exchange(pool->lists[size], link_of(pool->lists[size]))
-                                            : allocate_aligned(whole, kCacheLine);
-    return fence(block, bytes, whole);
+    return fence(allocate_aligned(whole, kCacheLine), bytes, whole);
   }
   // Faulting in small pages would cost more than most passes over the block.
   const std::size_t used = std::exchange(bytes, whole_pages(bytes));
@@ -74,16 +69,26 @@ void* detail::allocate(std::size_t bytes) {
   return fence(block, used, bytes);
 }
 
+[[gnu::noinline]] void release_for_good(void* block, std::size_t bytes) {
+  if (size_class(bytes) < detail::Pool::kClasses || spare.scopes == 0) return free_aligned(block);
+  if (spare.block) free_aligned(spare.block);
+  spare = {spare.scopes, block, whole_pages(bytes)};
+}
+
+}  // namespace
+
+void* detail::allocate(std::size_t bytes) {
+  const int size = size_class(bytes);
+  Pool* const pool = current_pool;
+  if (!pool || size >= Pool::kClasses || !pool->lists[size]) return allocate_anew(bytes);
+  return fence(std::exchange(pool->lists[size], link_of(pool->lists[size])), bytes, std::size_t{1} << size);
+}
+
 void detail::release(void* block, std::size_t bytes) noexcept {
   const int size = size_class(bytes);
-  if (Pool* pool = current_pool; pool && size < Pool::kClasses) {
-    link_of(fence(block, sizeof(void*), std::size_t{1} << size)) = std::exchange(pool->lists[size], block);
-  } else if (size >= Pool::kClasses && spare.scopes > 0) {
-    if (spare.block) free_aligned(spare.block);
-    spare = {spare.scopes, block, whole_pages(bytes)};
-  } else {
-    free_aligned(block);
-  }
+  Pool* const pool = current_pool;
+  if (!pool || size >= Pool::kClasses) return release_for_good(block, bytes);
+  link_of(fence(block, sizeof(void*), std::size_t{1} << size)) = std::exchange(pool->lists[size], block);
 }
 
 detail::Pool::~Pool() {

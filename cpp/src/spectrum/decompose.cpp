@@ -13,49 +13,54 @@ constexpr Index kSmallWithVectors = 48;
 constexpr Index kSmallWithoutVectors = 200;
 
 struct Eigen {
-  Vector values;  // descending
-  Matrix rows;    // the eigenvectors, or else their products with one vector
+  Vector values;            // descending
+  Matrix rows;              // the eigenvectors, if they were wanted
+  Matrix projections = {};  // their products with the right-hand sides
 };
 
-// Of D A D, where D is `stretch` or the identity. `right`, if given, is one column to carry.
+// Of D A D, where D is `stretch` or the identity. `right`, if given, is one column, and D times it is
+// carried.
 Eigen eigen(const Matrix& upper, const double* stretch, const Matrix* right) {
-  const Index order = upper.rows();
+  const Index order = upper.rows(), carried = right ? 1 : order;
   const bool small = order <= (right ? kSmallWithoutVectors : kSmallWithVectors);
-  Vector scale(order);
+  Matrix a(order + (small || right ? carried : 0), order), work = Matrix::uninitialized(2, order);
+  double *const scale = work[0], *const off_diagonal = work[1];
   double largest = 0;
   for (Index i = 0; i < order; ++i) {
     scale[i] = stretch ? stretch[i] : 1;
-    largest = std::max(largest, scale[i] * std::sqrt(upper[i][i]));
+    largest = std::max(largest, square(scale[i]) * upper[i][i]);
   }
-  for (double& entry : scale) entry /= largest;
-  Matrix a = Matrix::uninitialized(order, order);
   for (Index i = 0; i < order; ++i) {
-    for (Index j = i; j < order; ++j) a[i][j] = upper[i][j] * scale[i] * scale[j];
-    for (Index j = 0; small && j < i; ++j) a[i][j] = a[j][i];
+    const double factor = scale[i] / largest;
+    for (Index j = i; j < order; ++j) {
+      a[i][j] = upper[i][j] * scale[j] * factor;
+      if (small) a[j][i] = a[i][j];
+    }
+    if (right) a[order][i] = (*right)[i][0] * scale[i];
+    if (small && !right) a[order + i][i] = 1;
   }
 
   Eigen result;
   if (!small && !right) {
     result = {lapack::eigen(a), std::move(a)};
   } else {
-    result = {Vector(order), right ? Matrix(1, order) : identity(order)};
-    double* const carried = result.rows[0];
-    const Index columns = right ? 1 : padded(order), stride = right ? 1 : result.rows.stride();
-    for (Index i = 0; right && i < order; ++i) carried[i] = (*right)[i][0];
-    Vector work(2 * padded(order));
-    double* const off_diagonal = work.data() + padded(order);
+    result = {Vector(order), Matrix(order, carried)};
+    a.keep_rows(order);
     if (small) {
-      kernels().tridiagonalize(a[0], order, a.stride(), result.values.data(), off_diagonal, carried, columns,
-                               stride, work.data());
+      kernels().tridiagonalize(a[0], order, carried, a.stride(), result.values.data(), off_diagonal, work[0]);
     } else {
-      lapack::tridiagonalize(a, result.values.data(), off_diagonal, carried);
+      lapack::tridiagonalize(a, result.values.data(), off_diagonal, a[order]);
     }
-    if (!kernels().diagonalize(result.values.data(), off_diagonal, order, carried, columns, stride)) {
+    for (Index c = 0; c < carried; ++c) {
+      for (Index i = 0; i < order; ++i) result.rows[i][c] = a[order + c][i];
+    }
+    if (!kernels().diagonalize(result.values.data(), off_diagonal, order, result.rows[0],
+                               right ? 1 : padded(order), result.rows.stride())) {
       fail(Status::no_convergence, "the eigenvalues did not converge");
     }
-    if (right) result.rows = transpose(result.rows);
+    if (right) std::swap(result.rows, result.projections);
   }
-  for (double& value : result.values) value *= square(largest);
+  for (double& value : result.values) value *= largest;
   return result;
 }
 
@@ -64,6 +69,17 @@ void scale_rows(Matrix& matrix, auto factor_of) {
     const double factor = factor_of(i);
     for (double& value : std::span(matrix[i], matrix.columns())) value *= factor;
   }
+}
+
+// The eigenproblem of a gram or dual system, with eigenvectors only if they are wanted or cheaper.
+Eigen project(const Problem& problem, const double* stretch, Detail detail) {
+  if (detail == Detail::values && problem.summary.targets == 1)
+    return eigen(problem.system, stretch, &problem.right);
+  Eigen result = eigen(problem.system, stretch, nullptr);
+  Matrix right = problem.right;
+  if (stretch) scale_rows(right, [=](Index i) { return stretch[i]; });
+  result.projections = product(result.rows, right);
+  return result;
 }
 
 // The sign convention: each eigenvector's largest entry, or the first of near ties, is positive.
@@ -154,40 +170,29 @@ Spectrum decompose_gram(const Problem& problem, Detail detail) {
   if (problem.condition * square(spread_of(summary)) >
       condition_limit(static_cast<double>(summary.rows), summary.predictors)) {
     // Unequal columns would swamp the small eigenvalues of Z'Z, but not those of Z₁'Z₁.
-    Eigen unit = eigen(problem.system, nullptr, nullptr);
-    const Matrix projections = product(unit.rows, problem.right);
+    Eigen unit = project(problem, nullptr, Detail::vectors);
     Matrix rows(order, padded(order) + m);
     for (Index i = 0; i < order; ++i) {
       const double length = unit.values[i] = std::sqrt(unit.values[i]);
       for (Index j = 0; j < order; ++j) rows[i][j] = unit.rows[i][j] * length;
-      for (Index t = 0; t < m; ++t) rows[i][padded(order) + t] = projections[i][t] / length;
+      for (Index t = 0; t < m; ++t) rows[i][padded(order) + t] = unit.projections[i][t] / length;
     }
     return spectrum_of_unit_rows(summary, std::move(rows), std::move(unit.values), problem.rss);
   }
-  Matrix right = problem.right;
-  scale_rows(right, [&](Index i) { return summary.stretch[i]; });
-  const bool vectors = detail != Detail::values || m != 1;
-  Eigen result = eigen(problem.system, summary.stretch.data(), vectors ? nullptr : &right);
-  Spectrum spectrum{std::move(result.values),
-                    {},
-                    vectors ? product(result.rows, right) : std::move(result.rows),
-                    problem.rss};
-  scale_rows(spectrum.alpha, [&](Index i) { return 1 / spectrum.lam[i]; });
-  if (vectors) set_vectors(spectrum, result.rows, order);
+  Eigen result = project(problem, summary.stretch.data(), detail);
+  scale_rows(result.projections, [&](Index i) { return 1 / result.values[i]; });
+  Spectrum spectrum{std::move(result.values), {}, std::move(result.projections), problem.rss};
+  if (!result.rows.empty()) set_vectors(spectrum, result.rows, order);
   return spectrum;
 }
 
 // ZZ' = U Λ U', so α̂ = Λ^−½ U'y and E = Z'U Λ^−½.
 Decomposition decompose_regular_dual(const Problem& problem, Detail detail) {
-  const bool vectors = detail != Detail::values || problem.summary.targets != 1;
-  Eigen result = eigen(problem.system, nullptr, vectors ? nullptr : &problem.right);
-  Spectrum spectrum{std::move(result.values),
-                    {},
-                    vectors ? product(result.rows, problem.right) : std::move(result.rows),
-                    problem.rss};
+  Eigen result = project(problem, nullptr, detail);
+  Spectrum spectrum{std::move(result.values), {}, std::move(result.projections), problem.rss};
   const auto inverse_length = [&](Index i) { return 1 / std::sqrt(spectrum.lam[i]); };
   scale_rows(spectrum.alpha, inverse_length);
-  if (!vectors) return {std::move(spectrum), {}};
+  if (result.rows.empty()) return {std::move(spectrum), {}};
   Matrix left = transpose(result.rows);
   if (detail == Detail::vectors) {
     scale_rows(result.rows, inverse_length);

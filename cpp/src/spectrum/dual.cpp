@@ -74,6 +74,7 @@ Problem dual_problem(const Data& data, const WeightedRows& present, Index rows,
   summary = begin_summary(conventions, p, m, n, std::reduce(present.weights.begin(), present.weights.end()));
   summary.rows = rows;
   const ColumnReader reader(data, present, problem);
+  const Stretcher stretch_of(conventions, static_cast<double>(rows));
 
   Matrix& z = problem.transposed;
   z = Matrix::uninitialized(p, n);
@@ -92,8 +93,7 @@ Problem dual_problem(const Data& data, const WeightedRows& present, Index rows,
           reader.read(data.x, 0, first, count, z);
           for (Index j = first; j < first + count; ++j) {
             if (summary.norm[j] == 0) continue;
-            const double scale =
-                stretch_of(conventions, j, summary.norm[j], static_cast<double>(rows)) / summary.norm[j];
+            const double scale = stretch_of(j, summary.norm[j]) / summary.norm[j];
             for (double& value : std::span(z[j], order)) value *= scale;
           }
           if (fused) add_products(first, count, sums);

@@ -13,47 +13,49 @@ constexpr double kMostCancelled = 16;
 // Fills the means and norms. Returns the largest factor by which centring shrank a sum of squares.
 double describe(const CrossProducts& products, const Vector& shift, Summary& summary) {
   double cancelled = 1;
-  const double share = summary.intercept ? 1 / summary.weight : 0;
+  const double weight = summary.weight, share = summary.intercept ? 1 / weight : 0;
   for (Index j = 0; j < std::ssize(shift); ++j) {
-    const double raw = products.squares[j], offset = products.total(j) * share;
-    const double squares = raw - offset * products.total(j);
-    summary.centre[j] = shift[j] + offset;
-    summary.remainder[j] = offset - (summary.centre[j] - shift[j]);
-    summary.norm[j] = norm_of(squares, summary.centre[j], summary.weight);
-    const bool negligible = raw <= square(kConstantShare * shift[j]) * summary.weight;
-    if (!negligible && raw > cancelled * squares) cancelled = squares > 0 ? raw / squares : kInfinity;
+    const double raw = products.squares[j], total = products.total(j), origin = shift[j];
+    const double offset = total * share, squares = raw - offset * total, centre = origin + offset;
+    summary.centre[j] = centre;
+    summary.remainder[j] = offset - (centre - origin);
+    summary.norm[j] = norm_of(squares, centre, weight);
+    const bool negligible = raw <= square(kConstantShare * origin) * weight;
+    if (!negligible) cancelled = std::max(cancelled, squares > 0 ? raw / squares : kInfinity);
   }
   return cancelled;
 }
 
-void standardize(const CrossProducts& products, Problem& problem) {
+// Closes up the rows and columns of the active predictors. The columns for y stay where they are.
+void drop_constant_columns(const Summary& summary, Matrix& sums) {
+  const Index p = summary.predictors;
+  for (Index i = 0; i < summary.order(); ++i) {
+    const double* const from = sums[summary.active[i]];
+    for (Index j = i; j < summary.order(); ++j) sums[i][j] = from[summary.active[j]];
+    for (Index j = p; j < sums.columns(); ++j) sums[i][j] = from[j];
+  }
+}
+
+// Spoils `products`.
+void standardize(CrossProducts& products, Problem& problem) {
   const Summary& summary = problem.summary;
-  const Index order = summary.order(), p = summary.predictors, m = summary.targets;
-  Vector total(order + m), inverse(order + m);
-  for (Index i = 0; i < order + m; ++i) {
-    const Index j = i < order ? summary.active[i] : p + i - order;
-    total[i] = summary.intercept ? products.total(j) : 0;
-    inverse[i] = i < order ? 1 / summary.norm[j] : summary.norm[j] > 0;  // y keeps its units
+  const Index order = summary.order(), p = summary.predictors, m = summary.targets, start = padded(order);
+  Matrix& sums = products.sums;
+  if (order < p) drop_constant_columns(summary, sums);
+  Matrix columns(2, start + m);
+  double *const total = columns[0], *const inverse = columns[1];
+  for (Index i = 0; i < order; ++i) total[i] = sums[i][p], inverse[i] = 1 / summary.norm[summary.active[i]];
+  for (Index t = 0; t < m; ++t) {
+    total[start + t] = products.total(p + t);
+    inverse[start + t] = summary.norm[p + t] > 0;  // y keeps its units
   }
   problem.system = Matrix::uninitialized(order, order);
-  problem.right = Matrix(order, m);
-  const int threads = threads_for(32.0 * static_cast<double>(order * (order + m)));
-  parallel_blocks(order, 128, threads, [&](Index first, Index count) {
-    for (Index i = first; i < first + count; ++i) {
-      const double* sums = products.sums[summary.active[i]];
-      const double offset = total[i] / summary.weight, scale = inverse[i];
-      double *row = problem.system[i], *right = problem.right[i];
-      std::fill_n(row + i - i % kPadding, kPadding, 0.0);
-      std::fill_n(row + padded(order) - kPadding, kPadding, 0.0);
-      row[i] = 1;
-      for (Index j = i + 1; j < order; ++j) {
-        const double correlation = (sums[summary.active[j]] - offset * total[j]) * scale * inverse[j];
-        row[j] = std::abs(correlation) < kNoCorrelation ? 0 : correlation;
-      }
-      for (Index t = 0; t < m; ++t)
-        right[t] = (sums[p + 1 + t] - offset * total[order + t]) * scale * inverse[order + t];
-    }
-  });
+  problem.right = Matrix::uninitialized(order, m);
+  const System<const double> from{order, m, rows_of(sums), {sums[0] + p + 1, sums.stride()}};
+  const System<double> to{order, m, into(problem.system), into(problem.right)};
+  const Standardizing by{total, inverse, summary.intercept ? 1 / summary.weight : 0};
+  parallel_blocks(order, 128, threads_for(32.0 * static_cast<double>(order * (order + m))),
+                  [&](Index first, Index count) { kernels().standardize(from, by, first, count, to); });
 }
 
 // The RSS of a nearly exact fit cancels in cross-products, so take it from the residuals r of `ols`,
@@ -101,19 +103,20 @@ void measure_residuals(const Data& data, const Matrix& ols, Problem& problem) {
 
 }  // namespace
 
-bool gram_problem(const Data& data, const Conventions& conventions, Problem& problem, Vector& means) {
+Problem gram_problem(const Data& data, const Conventions& conventions, Vector& means) {
   const Index p = data.x.columns, m = data.y.columns;
   means = conventions.intercept ? typical_row(data) : Vector(p + m, 0.0);
   CrossProducts products = cross_products(data, means);
+  Problem problem{begin_summary(conventions, p, m, products.count.positive, products.weight())};
   Summary& summary = problem.summary;
-  summary = begin_summary(conventions, p, m, products.count.positive, products.weight());
   double cancelled = describe(products, means, summary);
   if (cancelled > kMostCancelled) {
     means = summary.centre;
     products = cross_products(data, means);
     cancelled = describe(products, means, summary);
   }
-  for (Index j = 0; j < p + m; ++j) means[j] += products.total(j) / summary.weight;
+  const double share = 1 / summary.weight;
+  for (Index j = 0; j < p + m; ++j) means[j] += products.total(j) * share;
   const double rows = summary.effective_rows;
   choose_columns(summary, conventions, rows);
   standardize(products, problem);
@@ -121,25 +124,23 @@ bool gram_problem(const Data& data, const Conventions& conventions, Problem& pro
 
   const Index order = summary.order();
   const double limit = condition_limit(rows, p);
-  const Probed probed = solve_and_probe(problem.system, problem.right);
+  Probed probed = solve_and_probe(problem.system, problem.right);
   problem.condition =
       order == 0 ? 1 : cancelled * error_growth(rows, static_cast<double>(order)) * probed.inverse_norm;
-  if (!(problem.condition <= limit)) return false;
-  problem.regular = true;
+  if (!(problem.condition <= limit)) return problem;
 
-  problem.rss.assign(m, 0.0);
-  kernels().add_squares(probed.solution[0], order, 0, m, probed.solution.stride(), problem.rss.data());
+  const Matrix& ols = problem.ols = std::move(probed.solution);
+  problem.rss = std::move(probed.explained);
   bool cancels = false;
   for (Index t = 0; t < m; ++t) {
-    const double terms = summary.total_squares(t) + problem.rss[t];
-    problem.rss[t] = summary.total_squares(t) - probed.explained[t];
+    const double terms = summary.total_squares(t) + probed.squares[t];
+    problem.rss[t] = summary.total_squares(t) - problem.rss[t];
     cancels |= !(kPadding * cancelled * terms <= limit * problem.rss[t]);
   }
-  if (!cancels) return true;
   // While it is cheap, QR is better still: it also gives the intercept of a nearly exact fit every digit.
-  if (rows * square(static_cast<double>(p + m)) < 1e6) return false;
-  measure_residuals(data, probed.solution, problem);
-  return true;
+  problem.regular = !cancels || rows * square(static_cast<double>(p + m)) >= 1e6;
+  if (cancels && problem.regular) measure_residuals(data, ols, problem);
+  return problem;
 }
 
 }  // namespace ridgekit

@@ -33,11 +33,8 @@ Summary summary_of(const Moments& moments, const Conventions& conventions, doubl
 bool is_regular(Problem& problem) {
   const Summary& summary = problem.summary;
   const Index order = summary.order(), m = summary.targets, start = padded(order);
-  Matrix work = augment(problem.system, problem.right, kProbes);
+  Matrix work = augment_with_probes(problem.system, problem.right);
   double lengths[kProbes] = {};
-  for (Index i = 0; i < order; ++i) {
-    for (Index j = 0; j < kProbes; ++j) work[i][start + m + j] = probe(i, j);
-  }
   back_substitute(work);
   kernels().add_squares(work[0], order, start + m, kProbes, work.stride(), lengths);
   const double most = 1 / square(1e3 * longest_zero(summary));
@@ -106,6 +103,25 @@ Problem triangle_problem(const Moments& moments, const Conventions& conventions,
   return problem;
 }
 
+Problem tall_problem(const Data& data, const Conventions& conventions) {
+  Vector means;
+  Problem problem = gram_problem(data, conventions, means);
+  if (problem.regular) return problem;
+  const Index rows = problem.summary.rows, p = data.x.columns;
+  problem = {};
+  if (rows - conventions.intercept < p) {
+    problem = wide_problem(data, conventions);
+    return problem;
+  }
+  Moments moments(p, data.y.columns);
+  moments.shift = std::move(means);
+  absorb(moments, data);
+  problem = triangle_problem(moments, conventions, static_cast<double>(rows));
+  if (WeightedRows distinct; !problem.regular && is_resampled_wide(data, problem.summary, distinct))
+    problem = dual_problem(data, distinct, rows, conventions);
+  return problem;
+}
+
 }  // namespace
 
 Problem prepare(const Moments& moments, const Conventions& conventions, double effective_rows) {
@@ -116,23 +132,8 @@ Problem prepare(const Moments& moments, const Conventions& conventions, double e
 
 Problem prepare(const Data& data, const Conventions& conventions) {
   check_shapes(data);
-  const Index p = data.x.columns;
-  if (data.size() - conventions.intercept < p) return wide_problem(data, conventions);
-  Problem problem;
-  Vector means;
-  if (gram_problem(data, conventions, problem, means)) return problem;
-  const Index rows = problem.summary.rows;
-  if (rows - conventions.intercept < p) return wide_problem(data, conventions);
-  problem = {};
-
-  Moments moments(p, data.y.columns);
-  moments.shift = std::move(means);
-  absorb(moments, data);
-  problem = triangle_problem(moments, conventions, static_cast<double>(rows));
-  if (WeightedRows distinct; !problem.regular && is_resampled_wide(data, problem.summary, distinct)) {
-    return dual_problem(data, distinct, rows, conventions);
-  }
-  return problem;
+  if (data.size() - conventions.intercept < data.x.columns) return wide_problem(data, conventions);
+  return tall_problem(data, conventions);
 }
 
 bool solvable(const Problem& problem, double k) {
@@ -152,17 +153,17 @@ Matrix solve(const Problem& problem, double k) {
   const Index order = problem.system.rows(), m = summary.targets;
   if (k == kInfinity) return Matrix(summary.order(), m);
   const bool dual = problem.form == Problem::Form::dual;
-  const auto penalty = [&](Index i) {
-    return std::min(dual ? k : k / square(summary.stretch[i]), 1 / kLeastSquares);
-  };
-  Matrix work = augment(problem.system, problem.right);
-  if (problem.form != Problem::Form::triangle) {
-    for (Index i = 0; i < order; ++i) work[i][i] += penalty(i);
+  const bool factored = problem.form == Problem::Form::triangle;
+  Vector penalty(order);
+  for (Index i = 0; i < order; ++i)
+    penalty[i] = std::min(dual ? k : k / square(summary.stretch[i]), 1 / kLeastSquares);
+  Matrix work = augment(problem.system, problem.right, factored ? nullptr : penalty.data());
+  if (!factored) {
     cholesky(work);
   } else if (k > 0) {
     // The penalty's rows are the pivots, so that a huge k costs the small coefficients no accuracy.
     Matrix penalised(order, work.columns());
-    for (Index i = 0; i < order; ++i) penalised[i][i] = std::sqrt(penalty(i));
+    for (Index i = 0; i < order; ++i) penalised[i][i] = std::sqrt(penalty[i]);
     fold_all(penalised, work, true, nullptr, 0);
     work = std::move(penalised);
   }

@@ -29,7 +29,7 @@ Matrix from_dual(const Problem& problem, const Matrix& weights);
 Problem dual_problem(const Data& data, const WeightedRows& present, Index rows,
                      const Conventions& conventions);
 double dual_growth(const Problem& problem);  // of rounding errors in ZZ', on the scale of its eigenvalues
-// False if cross-products would miss the promised accuracy. `means` is set either way.
-bool gram_problem(const Data& data, const Conventions& conventions, Problem& problem, Vector& means);
+// Not regular if cross-products would miss the promised accuracy. `means` is set either way.
+Problem gram_problem(const Data& data, const Conventions& conventions, Vector& means);
 
 }  // namespace ridgekit

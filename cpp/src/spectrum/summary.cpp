@@ -28,24 +28,18 @@ Summary begin_summary(const Conventions& conventions, Index predictors, Index ta
           {}};
 }
 
-double norm_of(double squares, double mean, double weight) {
-  return squares <= square(kConstantShare * mean) * weight ? 0 : std::sqrt(squares);
-}
-
-double stretch_of(const Conventions& conventions, Index predictor, double norm, double rows) {
-  if (conventions.divisors) return norm / conventions.divisors[predictor];
-  if (conventions.scale == Scale::sd) return std::sqrt(rows - conventions.intercept);
-  return conventions.scale == Scale::none ? norm : 1;
-}
-
 void choose_columns(Summary& summary, const Conventions& conventions, double rows) {
-  summary.active.reserve(summary.predictors);
-  summary.stretch.reserve(summary.predictors);
+  summary.active.resize(summary.predictors);
+  summary.stretch.resize(summary.predictors);
+  const Stretcher stretch_of(conventions, rows);
+  Index order = 0;
   for (Index j = 0; j < summary.predictors; ++j) {
     if (summary.norm[j] == 0) continue;
-    summary.active.push_back(j);
-    summary.stretch.push_back(stretch_of(conventions, j, summary.norm[j], rows));
+    summary.active[order] = j;
+    summary.stretch[order++] = stretch_of(j, summary.norm[j]);
   }
+  summary.active.resize(order);
+  summary.stretch.resize(order);
 }
 
 double spread_of(const Summary& summary) {
@@ -94,28 +88,21 @@ void flush_exact_fits(const Summary& summary, const Matrix& ols, Vector& rss) {
   }
 }
 
-double probe(Index row, Index column) {
-  std::uint64_t bits = static_cast<std::uint64_t>(row * kProbes + column + 1) * 0x9E3779B97F4A7C15;
-  bits = (bits ^ (bits >> 31)) * 0xD2511F53CD9E8D57;
-  return static_cast<double>(static_cast<std::int64_t>(bits)) * 0x1p-63;
-}
-
 // With v = U⁻ᵀz and w = U⁻¹v, ‖w‖² / ‖v‖² is a mean of 1 / λ that the smallest λ dominate.
 Probed solve_and_probe(const Matrix& system, const Matrix& right) {
   const Index order = system.rows(), m = right.columns(), start = padded(order);
-  Matrix work = augment(system, right, kProbes);
-  for (Index i = 0; i < order; ++i) {
-    for (Index j = 0; j < kProbes; ++j) work[i][start + m + j] = probe(i, j);
-  }
+  Matrix work = augment_with_probes(system, right);
   cholesky(work);
   Vector halfway(m + kProbes, 0.0);
   kernels().add_squares(work[0], order, start, m + kProbes, work.stride(), halfway.data());
   back_substitute(work);
-  double ends[kProbes] = {}, before = 0, after = 0;
-  kernels().add_squares(work[0], order, start + m, kProbes, work.stride(), ends);
-  for (Index j = 0; j < kProbes; ++j) before += halfway[m + j], after += ends[j];
+  Vector ends(m + kProbes, 0.0);
+  kernels().add_squares(work[0], order, start, m + kProbes, work.stride(), ends.data());
+  double before = 0, after = 0;
+  for (Index j = m; j < m + kProbes; ++j) before += halfway[j], after += ends[j];
   halfway.resize(m);
-  return {right_part(work, m), std::move(halfway), after / before};
+  ends.resize(m);
+  return {right_part(work, m), std::move(halfway), std::move(ends), after / before};
 }
 
 }  // namespace ridgekit

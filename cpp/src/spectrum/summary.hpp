@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/kernels.hpp"
 #include "platform/numbers.hpp"
 #include "spectrum/problem.hpp"
 
@@ -14,10 +15,27 @@ Summary begin_summary(const Conventions& conventions, Index predictors, Index ta
                       double weight);
 
 // √S, or 0 if the column is constant to the rounding of its uncentred values.
-double norm_of(double squares, double mean, double weight);
+inline double norm_of(double squares, double mean, double weight) {
+  return squares <= square(kConstantShare * mean) * weight ? 0 : std::sqrt(squares);
+}
 
-// The length of a column of Z. `rows` is n₀'s n.
-double stretch_of(const Conventions& conventions, Index predictor, double norm, double rows);
+// The length that a predictor's column gets in Z. `rows` is n₀'s n.
+class Stretcher {
+ public:
+  Stretcher(const Conventions& conventions, double rows)
+      : conventions_(conventions),
+        common_(conventions.scale == Scale::sd ? std::sqrt(rows - conventions.intercept) : 1) {}
+
+  double operator()(Index predictor, double norm) const {
+    if (conventions_.divisors) return norm / conventions_.divisors[predictor];
+    return conventions_.scale == Scale::none ? norm : common_;
+  }
+
+ private:
+  Conventions conventions_;
+  double common_;
+};
+
 void choose_columns(Summary& summary, const Conventions& conventions, double rows);
 
 // The longest column of Z over the shortest.
@@ -39,13 +57,11 @@ double longest_zero(const Summary& summary);  // at the noise of the noisiest co
 // Sets to 0 each RSS that is only rounding. `ols` holds the coefficients of unit-length columns.
 void flush_exact_fits(const Summary& summary, const Matrix& ols, Vector& rss);
 
-// Fixed values with no pattern that data would share, to probe an inverse with.
-double probe(Index row, Index column);
-
 // Solves a Gram matrix for `right`, and estimates 1 / λ_min: NaN if the matrix is not positive definite.
 struct Probed {
   Matrix solution;
   Vector explained;  // right' · solution, per column
+  Vector squares;    // of the solution, per column
   double inverse_norm;
 };
 Probed solve_and_probe(const Matrix& system, const Matrix& right);
