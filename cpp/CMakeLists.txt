@@ -36,11 +36,13 @@ add_library(ridgekit
   src/moments/rows.cpp
   src/moments/triangle.cpp
   src/spectrum/decompose.cpp
+  src/spectrum/dependent.cpp
   src/spectrum/dual.cpp
   src/spectrum/gram.cpp
   src/spectrum/orthogonalize.cpp
   src/spectrum/problem.cpp
   src/spectrum/projection.cpp
+  src/spectrum/solve.cpp
   src/spectrum/summary.cpp
   src/choice/choice.cpp
   src/choice/choose.cpp

@@ -62,3 +62,24 @@ def test_a_row_of_leverage_one_beside_nearly_equal_columns():
         errors.append(y[row] - response.mean() - (X[row] - rest.mean(0)) @ slopes)
     # That row's own error is only roughly known, since it rests on a component of length 1e-6.
     assert rk.fit(X, y, 0).press(X, y) == pytest.approx(np.sum(np.square(errors)), rel=1e-2)
+
+
+@pytest.mark.parametrize("outlier", [1e5, 1e7, 1e10])
+@pytest.mark.parametrize("n", [40, 257, 700])
+@pytest.mark.parametrize("follows", [False, True])
+def test_press_counts_the_whole_error_of_a_far_outlier(outlier, n, follows):
+    X, y = ref.collinear(n, 3, rho=0.3)
+    X[-1, 1] = outlier
+    y[-1] += follows * outlier / 7
+    rest = np.c_[np.ones(n - 1), X[:-1]]
+    error = y[-1] - np.r_[1, X[-1]] @ np.linalg.lstsq(rest, y[:-1])[0]
+    assert rk.fit(X, y, 0).press(X, y) == pytest.approx(error**2, rel=1e-3)
+
+
+@pytest.mark.parametrize("distinct", [19, 20, 21])
+@pytest.mark.parametrize("k", ["auto", "loo"])
+def test_a_bootstrap_that_can_just_be_interpolated_is_no_exact_fit(distinct, k):
+    X, y = ref.collinear(distinct, 20, noise=30)
+    twice = rk.fit(np.tile(X, (2, 1)), np.tile(y, 2), k)
+    assert twice.k > 0
+    assert_allclose(twice.coef, rk.fit(X, y, k).coef, rtol=1e-4)

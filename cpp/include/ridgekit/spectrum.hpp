@@ -46,8 +46,15 @@ struct Problem {
   Matrix right = {};
   Vector rss = {};       // per target, what lies outside `right`
   bool regular = false;  // `system` can be solved directly, with no decision about rank
-  double condition = 0;  // estimated, for a regular Gram matrix
-  Matrix ols = {};       // for a regular Gram matrix: its solution
+  double growth = 0;     // cross-products err by about ε times this
+  double condition = 0;  // that, over an estimate of their least eigenvalue
+
+  // Triangle form only.
+  bool rank_known = false;  // what is null in R is exactly zero
+
+  // Gram form only.
+  Matrix ols = {};   // if it is regular: the solution
+  Matrix copy = {};  // if not: the rows [X, y, weights], whose QR waits until something needs it
 
   // Dual form only.
   Matrix transposed = {};  // Z'

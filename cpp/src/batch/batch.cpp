@@ -1,6 +1,6 @@
 // Batches whose items have rows of their own.
 #include "batch/fitter.hpp"
-#include "fit/solve.hpp"
+#include "fit/fitting.hpp"
 #include "platform/dense.hpp"
 #include "platform/memory.hpp"
 #include "platform/message.hpp"

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "batch/fitter.hpp"
-#include "fit/solve.hpp"
+#include "fit/fitting.hpp"
 #include "moments/triangle.hpp"
 #include "platform/dense.hpp"
 #include "platform/memory.hpp"

@@ -11,8 +11,14 @@
 namespace ridgekit {
 namespace {
 
-// A row with less slack than this has leverage 1 but for rounding, and so no residual either.
-constexpr double kNoSlack = 1e-11;
+// Less slack than this is mostly the rounding of 1 − h.
+constexpr double kDoubtfulSlack = 1e-9;
+
+// The hat matrix at k = 0.
+double hat_entry(const Projection& rows, Index i, const Projection& others, Index j) {
+  return std::transform_reduce(rows.u[i], rows.u[i] + rows.u.columns(), others.u[j],
+                               std::sqrt(rows.share[i] * others.share[j]));
+}
 
 Index rows_per_block(const RowSource& source, const Spectrum& spectrum) {
   return std::min(source.size(), block_rows(2 * spectrum.rank() + 16));
@@ -75,6 +81,38 @@ RowBlock::RowBlock(const RowSource& source, const Spectrum& spectrum, std::span<
   }
 }
 
+// A far outlier has a little slack, and the only row of some dummy has none. The rest of the row of the hat
+// matrix tells them apart with no cancellation, for there Σh² is the slack and −Σhe the residual. That costs
+// a pass, so it is taken only if the rows at hand, or the row's own residual, show more than rounding.
+void RowBlock::measure_slack(Index row, Index first) {
+  slack[row] = 0;
+  if (spectrum_.rank() == 0) return;
+  const Index m = std::ssize(targets_);
+  const double spread = spectrum_.lam.front() / spectrum_.lam.back();
+  const double rounding = std::min(64 * kEpsilon * spread, std::max(1e-9, 64 * kEpsilon * std::sqrt(spread)));
+  bool is_linked = rows < kPadding;  // too few to judge by
+  for (Index j = 0; j < rows; ++j)
+    is_linked |= j != row && std::abs(hat_entry(projection, row, projection, j)) > rounding;
+  for (Index t = 0; t < m; ++t) {
+    const double size = square(projection.y[row][targets_[t]]) + spectrum_.rss[targets_[t]];
+    is_linked |= square(residual[row][t]) > square(rounding) * size;
+  }
+  if (!is_linked) return;
+
+  RowBlock others(source_, spectrum_, targets_, Rows::unseen);
+  double squares = 0;
+  std::fill_n(residual[row], m, 0.0);
+  for_blocks(source_.size(), capacity(), 0, 1, [&](Index from, Index count) {
+    others.load(from, count);
+    for (Index j = 0; j < count; ++j) {
+      const double h = from + j == first + row ? 0 : hat_entry(projection, row, others.projection, j);
+      squares += square(h);
+      for (Index t = 0; t < m; ++t) residual[row][t] -= h * others.residual[j][t];
+    }
+  });
+  if (squares > square(rounding)) slack[row] = squares;
+}
+
 // With no slack, a row's error is a ratio of sums weighted by 1 / λ, which would magnify the rounding in
 // the short components that the row has no part in.
 void RowBlock::drop_rounding(Index row) {
@@ -93,20 +131,20 @@ void RowBlock::load(Index first, Index count) {
   combine(signal, residual);
   const Index m = std::ssize(targets_);
   for (Index i = 0; i < count; ++i) {
+    double* const row = residual[i];
+    for (Index t = 0; t < m; ++t) row[t] = projection.y[i][targets_[t]] - row[t];
+    if (kind_ == Rows::unseen) continue;
+    if (kind_ == Rows::fitted && slack[i] < kDoubtfulSlack) measure_slack(i, first);
     // An absent row keeps its slack of exactly 1.
-    const bool interpolated =
-        kind_ != Rows::unseen && slack[i] < (kind_ == Rows::interpolated ? 1 : kNoSlack);
+    const bool interpolated = kind_ == Rows::fitted ? slack[i] == 0 : slack[i] < 1;
     if (interpolated) {
       slack[i] = 0;
       if (kind_ == Rows::fitted) drop_rounding(i);
     } else if (slack[i] < least_slack * (1 - projection.share[i])) {
       least_slack = slack[i] / (1 - projection.share[i]);
     }
-    const double* const y = projection.y[i];
-    double* const row = residual[i];
     for (Index t = 0; t < m; ++t) {
-      const bool exact = interpolated || (kind_ != Rows::unseen && spectrum_.rss[targets_[t]] == 0);
-      row[t] = exact ? 0 : y[targets_[t]] - row[t];
+      if (interpolated || spectrum_.rss[targets_[t]] == 0) row[t] = 0;
     }
   }
 }

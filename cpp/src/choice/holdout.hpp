@@ -41,6 +41,7 @@ class RowBlock {
   double least_slack = 1;  // as a share of its value at k = ∞, over rows that have any
 
  private:
+  void measure_slack(Index row, Index first);
   void drop_rounding(Index row);
 
   const RowSource& source_;

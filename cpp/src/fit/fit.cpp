@@ -1,10 +1,11 @@
 #include <cmath>
 
-#include "fit/solve.hpp"
+#include "fit/fitting.hpp"
 #include "platform/dense.hpp"
 #include "platform/memory.hpp"
 #include "platform/message.hpp"
 #include "platform/threads.hpp"
+#include "spectrum/solve.hpp"
 
 namespace ridgekit {
 namespace {
@@ -36,6 +37,14 @@ Fit assemble(Problem&& problem, Chosen&& chosen, const Matrix& scaled) {
           std::move(problem),
           std::nullopt,
           std::move(chosen.factors)};
+}
+
+// The rounding of an ill-conditioned ZZ' blurs its least eigenvalues. A criterion hardly feels that, so long
+// as the k that it picks is one at which a solution can be refined.
+bool can_choose_roughly(const Problem& problem, const Choice& choice) {
+  return problem.form == Problem::Form::dual && !problem.regular && problem.summary.targets == 1 &&
+         choice.method() != Method::given && !choice.compiled() && !choice.needs_vectors() &&
+         has_full_rank(problem) && refinable(problem, kInfinity);
 }
 
 // Where every target has the same k.
@@ -71,6 +80,10 @@ Fit fit_problem(Problem&& problem, const Choice& choice, const Data* data, const
     return solved(std::move(problem), {Vector(summary.targets, choice.parameter()), {}});
   if (needs_only_sums(choice) && summary.targets == 1 && !problem.ols.empty())
     return solved(std::move(problem), choose_by_sums(choice, problem));
+  if (can_choose_roughly(problem, choice)) {
+    Chosen chosen = choose(choice, problem, decompose_dual(problem, detail_for(choice)), data, folds);
+    if (refinable(problem, chosen.k[0])) return solved(std::move(problem), std::move(chosen));
+  }
 
   Decomposition decomposition = decompose(problem, detail_for(choice));
   Chosen chosen = choose(choice, problem, decomposition, data, folds);
@@ -92,7 +105,8 @@ Fit fit(const Data& data, const Choice& choice, const FitOptions& options) {
   const ExecutionScope scope(options.execution);
   const SpareScope reuse;
   check_available(choice, true);
-  return fit_problem(prepare(data, {options.scale, options.intercept}), choice, &data, options.folds);
+  const auto k = choice.method() == Method::given ? std::optional(choice.parameter()) : std::nullopt;
+  return fit_problem(prepare(data, {options.scale, options.intercept}, k), choice, &data, options.folds);
 }
 
 Fit fit(const Moments& moments, const Choice& choice, const FitOptions& options) {

@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "choice/holdout.hpp"
-#include "fit/solve.hpp"
+#include "fit/fitting.hpp"
 #include "platform/dense.hpp"
 #include "platform/message.hpp"
 #include "platform/threads.hpp"
@@ -69,9 +69,11 @@ void set_shrinkage(const Spectrum& spectrum, double k, const Matrix& factors, In
 
 Model model_of(const Fit& fit, const Execution& execution) {
   const ExecutionScope scope(execution);
-  return shrunk_model(fit.problem.summary,
-                      fit.spectrum ? *fit.spectrum : decompose(fit.problem, Detail::vectors).spectrum, fit.k,
-                      fit.factors);
+  if (fit.spectrum) return shrunk_model(fit.problem.summary, *fit.spectrum, fit.k, fit.factors);
+  const auto model_from = [&](const Problem& problem) {
+    return shrunk_model(problem.summary, decompose(problem, Detail::vectors).spectrum, fit.k, fit.factors);
+  };
+  return is_settled(fit.problem) ? model_from(fit.problem) : model_from(settle(fit.problem));
 }
 
 Model least_squares(const Model& model) {

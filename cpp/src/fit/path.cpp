@@ -4,7 +4,7 @@
 
 #include "choice/chooser.hpp"
 #include "choice/holdout.hpp"
-#include "fit/solve.hpp"
+#include "fit/fitting.hpp"
 #include "platform/message.hpp"
 #include "platform/threads.hpp"
 

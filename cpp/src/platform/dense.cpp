@@ -165,6 +165,11 @@ Matrix augment_with_probes(const Matrix& a, const Matrix& right) {
 
 void cholesky(Matrix& a) { factor_rows(a[0], a.rows(), a.columns(), a.stride()); }
 
+void forward_substitute(Matrix& a) {
+  const Index start = padded(a.rows());
+  forward_rows(a[0], a.rows(), a[0] + start, a.columns() - start, a.stride());
+}
+
 void back_substitute(Matrix& a) {
   const Index start = padded(a.rows());
   substitute_rows(a[0], a.rows(), a[0] + start, a.columns() - start, a.stride());
@@ -196,6 +201,13 @@ void fold_all(Matrix& triangle, const Matrix& rows, bool triangular, double* rss
     }
     fold(triangle, block, count, triangular ? first : 0, rss, targets);
   });
+}
+
+void fold_surplus(Matrix& rows, Index order, Vector& rss) {
+  if (rows.rows() <= order) return;
+  Matrix triangle(order, rows.columns());
+  fold_all(triangle, rows, false, rss.data(), std::ssize(rss));
+  rows = std::move(triangle);
 }
 
 }  // namespace ridgekit

@@ -25,9 +25,10 @@ Matrix transposed_product(const Matrix& a, const Matrix& b);
 // Of the first `columns` columns, or all; or as many as `result` has rows.
 Matrix transpose(const Matrix& a, Index columns = -1);
 void transpose_into(const Matrix& a, Matrix& result);
-inline Table view(const Matrix& a) {
-  return {a[0], a.rows(), a.columns(), a.stride() * Index{sizeof(double)}, sizeof(double)};
+inline Table view(const Matrix& a, Index first_column, Index columns) {
+  return {a[0] + first_column, a.rows(), columns, a.stride() * Index{sizeof(double)}, sizeof(double)};
 }
+inline Table view(const Matrix& a) { return view(a, 0, a.columns()); }
 Matrix identity(Index order);
 
 // Rows of a block that will be read many times: few enough to stay in cache, and enough to repay a pass
@@ -42,7 +43,8 @@ Matrix augment_with_probes(const Matrix& a, const Matrix& right);
 
 // For an augmented matrix: factors A = U'U in place, and turns the right part into U⁻ᵀ times itself.
 void cholesky(Matrix& augmented);
-// Turns the right part into U⁻¹ times itself.
+// Turn the right part into U⁻ᵀ times itself, and U⁻¹.
+void forward_substitute(Matrix& augmented);
 void back_substitute(Matrix& augmented);
 Matrix right_part(const Matrix& augmented, Index columns);
 
@@ -51,5 +53,8 @@ Matrix right_part(const Matrix& augmented, Index columns);
 void fold(Matrix& triangle, Matrix& block, Index rows, Index first, double* rss, Index targets);
 // The same for all of a matrix, which may be upper triangular.
 void fold_all(Matrix& triangle, const Matrix& rows, bool triangular, double* rss, Index targets);
+
+// Folds an augmented matrix that has more than `order` rows into a triangle. What is left goes to `rss`.
+void fold_surplus(Matrix& rows, Index order, Vector& rss);
 
 }  // namespace ridgekit

@@ -3,6 +3,7 @@
 #include "platform/dense.hpp"
 #include "platform/lapack.hpp"
 #include "platform/message.hpp"
+#include "spectrum/solve.hpp"
 #include "spectrum/summary.hpp"
 
 namespace ridgekit {
@@ -130,15 +131,11 @@ Spectrum spectrum_of_unit_rows(const Summary& summary, Matrix rows, Vector lengt
 // rounding of the uncentred columns that it combines.
 Spectrum decompose_rows(const Summary& summary, Matrix rows, Vector rss) {
   const Index order = summary.order(), m = summary.targets, start = padded(order);
-  Vector lengths = orthogonalize(rows, order), noise(order);
-  for (Index j = 0; j < order; ++j) noise[j] = noise_of(summary, summary.active[j]);
+  Vector lengths = orthogonalize(rows, order);
   Matrix ols(order, m);
   Index rank = 0;
   for (Index i = 0; i < rows.rows(); ++i) {
-    double combined = 0;
-    for (Index j = 0; j < order; ++j) combined += square(rows[i][j] * noise[j]);
-    const bool real = lengths[i] > 0 && lengths[i] > zero_length(summary, std::sqrt(combined) / lengths[i]);
-    if (real && rank < summary.rows - summary.intercept) {
+    if (!is_rounding(summary, rows[i], lengths[i], lengths[i]) && rank < summary.rows - summary.intercept) {
       if (rank < i) std::copy_n(rows[i], rows.columns(), rows[rank]);
       lengths[rank++] = lengths[i];
     } else {
@@ -186,8 +183,30 @@ Spectrum decompose_gram(const Problem& problem, Detail detail) {
   return spectrum;
 }
 
+Spectrum decompose_irregular_dual(const Problem& problem) {
+  const Summary& summary = problem.summary;
+  const Index order = summary.order(), m = summary.targets, count = problem.right.rows(),
+              start = padded(order);
+  Matrix rows(count, start + m);
+  transpose_into(problem.transposed, rows);
+  for (Index i = 0; i < count; ++i) std::copy_n(problem.right[i], m, rows[i] + start);
+  // Rank is judged on unit-length columns. But if Z itself is far from singular, that step can go.
+  if (const double spread = spread_of(summary); spread > 1 && count <= order && has_full_rank(problem)) {
+    const Vector lengths = orthogonalize(rows, order, spread);
+    return spectrum_of_rows(summary, std::move(rows), lengths, problem.rss);
+  }
+  for (Index i = 0; i < count; ++i) {
+    for (Index j = 0; j < order; ++j) rows[i][j] /= summary.stretch[j];
+  }
+  Vector rss = problem.rss;
+  fold_surplus(rows, order, rss);  // they may be tall after all, once the constant columns have gone
+  return decompose_rows(summary, std::move(rows), std::move(rss));
+}
+
+}  // namespace
+
 // ZZ' = U Λ U', so α̂ = Λ^−½ U'y and E = Z'U Λ^−½.
-Decomposition decompose_regular_dual(const Problem& problem, Detail detail) {
+Decomposition decompose_dual(const Problem& problem, Detail detail) {
   Eigen result = project(problem, nullptr, detail);
   Spectrum spectrum{std::move(result.values), {}, std::move(result.projections), problem.rss};
   const auto inverse_length = [&](Index i) { return 1 / std::sqrt(spectrum.lam[i]); };
@@ -201,41 +220,6 @@ Decomposition decompose_regular_dual(const Problem& problem, Detail detail) {
   return {std::move(spectrum), std::move(left)};
 }
 
-// Whether ZZ', though too ill conditioned to solve with, has no eigenvalue near its own rounding or
-// that of the columns.
-bool has_no_null_rows(const Problem& dual) {
-  const Summary& summary = dual.summary;
-  const double longest = *std::max_element(summary.stretch.begin(), summary.stretch.end());
-  return dual.condition > 0 && dual.condition < 1e13 &&
-         dual_growth(dual) / dual.condition > square(1e3 * longest * longest_zero(summary));
-}
-
-Spectrum decompose_irregular_dual(const Problem& problem) {
-  const Summary& summary = problem.summary;
-  const Index order = summary.order(), m = summary.targets, count = problem.right.rows(),
-              start = padded(order);
-  Matrix rows(count, start + m);
-  transpose_into(problem.transposed, rows);
-  for (Index i = 0; i < count; ++i) std::copy_n(problem.right[i], m, rows[i] + start);
-  // Rank is judged on unit-length columns. But if Z itself is far from singular, that step can go.
-  if (const double spread = spread_of(summary); spread > 1 && count <= order && has_no_null_rows(problem)) {
-    const Vector lengths = orthogonalize(rows, order, spread);
-    return spectrum_of_rows(summary, std::move(rows), lengths, problem.rss);
-  }
-  for (Index i = 0; i < count; ++i) {
-    for (Index j = 0; j < order; ++j) rows[i][j] /= summary.stretch[j];
-  }
-  Vector rss = problem.rss;
-  if (count > order) {  // tall after all, once the constant columns have gone
-    Matrix triangle(order, start + m);
-    fold_all(triangle, rows, false, rss.data(), m);
-    rows = std::move(triangle);
-  }
-  return decompose_rows(summary, std::move(rows), std::move(rss));
-}
-
-}  // namespace
-
 Decomposition decompose(const Problem& problem, Detail detail) {
   const Summary& summary = problem.summary;
   if (summary.order() == 0) {
@@ -243,7 +227,7 @@ Decomposition decompose(const Problem& problem, Detail detail) {
     for (Index t = 0; t < summary.targets; ++t) spectrum.rss[t] = summary.total_squares(t);
     return {std::move(spectrum), {}};
   }
-  if (problem.form == Problem::Form::dual && problem.regular) return decompose_regular_dual(problem, detail);
+  if (problem.form == Problem::Form::dual && problem.regular) return decompose_dual(problem, detail);
   if (problem.form == Problem::Form::dual) return {decompose_irregular_dual(problem), {}};
   Decomposition result{
       problem.form == Problem::Form::gram ? decompose_gram(problem, detail) : decompose_triangle(problem),

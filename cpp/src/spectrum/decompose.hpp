@@ -13,12 +13,14 @@ enum class Detail {
 
 struct Decomposition {
   Spectrum spectrum;
-  Matrix left;  // for a regular dual, the eigenvectors of ZZ' in columns
+  Matrix left;  // from decompose_dual(), the eigenvectors of ZZ' in columns
 
   bool has_vectors() const { return !spectrum.vectors.empty() || spectrum.rank() == 0; }
 };
 
 Decomposition decompose(const Problem& problem, Detail detail);
+// From the eigenvalues of ZZ' as it stands. That keeps the promised accuracy only if the dual is regular.
+Decomposition decompose_dual(const Problem& dual, Detail detail);
 
 // Rotates the rows of [A | B], where B starts at column padded(length), until those of A are
 // orthogonal, and sorts them by falling length. Returns the lengths. A's columns have unit length, or

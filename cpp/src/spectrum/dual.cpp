@@ -55,14 +55,14 @@ class ColumnReader {
   Vector roots_;
 };
 
-}  // namespace
-
-double dual_growth(const Problem& problem) {
+double growth_of(const Problem& problem) {
   const double order = static_cast<double>(problem.system.rows());
   double trace = 0;
   for (Index i = 0; i < problem.system.rows(); ++i) trace += problem.system[i][i];
   return trace / order * error_growth(static_cast<double>(problem.summary.predictors), order);
 }
+
+}  // namespace
 
 Problem dual_problem(const Data& data, const WeightedRows& present, Index rows,
                      const Conventions& conventions) {
@@ -115,7 +115,8 @@ Problem dual_problem(const Data& data, const WeightedRows& present, Index rows,
   problem.right.keep_rows(order);
   problem.rss.assign(m, 0.0);
 
-  problem.condition = dual_growth(problem) * solve_and_probe(problem.system, Matrix(order, 0)).inverse_norm;
+  problem.growth = growth_of(problem);
+  problem.condition = problem.growth * solve_and_probe(problem.system, Matrix(order, 0)).inverse_norm;
   problem.regular = problem.condition > 0 && problem.condition <= condition_limit(static_cast<double>(n), p);
   return problem;
 }

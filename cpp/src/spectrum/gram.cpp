@@ -58,17 +58,25 @@ void standardize(CrossProducts& products, Problem& problem) {
                   [&](Index first, Index count) { kernels().standardize(from, by, first, count, to); });
 }
 
-// The RSS of a nearly exact fit cancels in cross-products, so take it from the residuals r of `ols`,
-// less the part of r that the columns still explain.
-void measure_residuals(const Data& data, const Matrix& ols, Problem& problem) {
-  const Summary& summary = problem.summary;
-  const Index p = summary.predictors, m = summary.targets, order = summary.order();
+// The RSS of a nearly exact fit cancels in cross-products, so take it from the residuals of the OLS
+// solution, less the part of them that the columns still explain.
+void measure_residuals(const Data& data, Problem& problem) {
+  const ResidualSums sums = residual_sums(data, problem.summary, problem.ols);
+  const Vector explained = solve_and_probe(problem.system, sums.gradient).explained;
+  std::ranges::transform(sums.squares, explained, problem.rss.begin(), std::minus());
+  flush_exact_fits(problem.summary, problem.ols, problem.rss);
+}
+
+}  // namespace
+
+ResidualSums residual_sums(const Data& data, const Summary& summary, const Matrix& unit_coef) {
+  const Index p = summary.predictors, m = unit_coef.columns(), order = summary.order();
   Matrix coef(p + 1, m);
-  std::copy_n(summary.remainder.data() + p, m, coef[p]);
+  std::copy_n(summary.remainder.data() + p, summary.targets, coef[p]);
   for (Index i = 0; i < order; ++i) {
     const Index j = summary.active[i];
     for (Index t = 0; t < m; ++t) {
-      coef[j][t] = ols[i][t] / summary.norm[j];
+      coef[j][t] = unit_coef[i][t] / summary.norm[j];
       coef[p][t] -= coef[j][t] * summary.remainder[j];
     }
   }
@@ -80,7 +88,8 @@ void measure_residuals(const Data& data, const Matrix& ols, Problem& problem) {
         for_blocks(data.size(), size, part, parts, [&](Index first, Index count) {
           read_rows(data, selection(data, first, count), Layout::ones_last(data), summary.centre.data(),
                     block[0], block.stride());
-          for (Index i = 0; i < count; ++i) std::copy_n(block[i] + p + 1, m, residuals[i]);
+          for (Index i = 0; i < count; ++i)
+            std::fill(std::copy_n(block[i] + p + 1, summary.targets, residuals[i]), residuals[i] + m, 0.0);
           multiply({count, m, p + 1, rows_of(block), rows_of(coef), into(residuals), Update::subtract});
           multiply({p + 1, m, count, columns_of(block), rows_of(residuals), into(result), Update::add});
           kernels().add_squares(residuals[0], count, 0, m, residuals.stride(), result[p + 1]);
@@ -88,20 +97,16 @@ void measure_residuals(const Data& data, const Matrix& ols, Problem& problem) {
         return result;
       },
       [](Matrix& sum, const Matrix& more) { add(sum, more); });
-  Matrix gradient(order, m);
-  for (Index i = 0; i < order; ++i) {
-    for (Index t = 0; t < m; ++t)
-      gradient[i][t] = sums[summary.active[i]][t] / summary.norm[summary.active[i]];
-  }
-  const Vector explained = solve_and_probe(problem.system, gradient).explained;
+  ResidualSums result{Matrix(order, m), Vector(m)};
   for (Index t = 0; t < m; ++t) {
-    problem.rss[t] =
-        sums[p + 1][t] - explained[t] - (summary.intercept ? square(sums[p][t]) / summary.weight : 0);
+    for (Index i = 0; i < order; ++i) {
+      const Index j = summary.active[i];
+      result.gradient[i][t] = (sums[j][t] - summary.remainder[j] * sums[p][t]) / summary.norm[j];
+    }
+    result.squares[t] = sums[p + 1][t] - (summary.intercept ? square(sums[p][t]) / summary.weight : 0);
   }
-  flush_exact_fits(summary, ols, problem.rss);
+  return result;
 }
-
-}  // namespace
 
 Problem gram_problem(const Data& data, const Conventions& conventions, Vector& means) {
   const Index p = data.x.columns, m = data.y.columns;
@@ -125,11 +130,11 @@ Problem gram_problem(const Data& data, const Conventions& conventions, Vector& m
   const Index order = summary.order();
   const double limit = condition_limit(rows, p);
   Probed probed = solve_and_probe(problem.system, problem.right);
-  problem.condition =
-      order == 0 ? 1 : cancelled * error_growth(rows, static_cast<double>(order)) * probed.inverse_norm;
+  problem.growth = cancelled * error_growth(rows, static_cast<double>(order));
+  problem.condition = order == 0 ? 1 : problem.growth * probed.inverse_norm;
   if (!(problem.condition <= limit)) return problem;
 
-  const Matrix& ols = problem.ols = std::move(probed.solution);
+  problem.ols = std::move(probed.solution);
   problem.rss = std::move(probed.explained);
   bool cancels = false;
   for (Index t = 0; t < m; ++t) {
@@ -139,7 +144,7 @@ Problem gram_problem(const Data& data, const Conventions& conventions, Vector& m
   }
   // While it is cheap, QR is better still: it also gives the intercept of a nearly exact fit every digit.
   problem.regular = !cancels || rows * square(static_cast<double>(p + m)) >= 1e6;
-  if (cancels && problem.regular) measure_residuals(data, ols, problem);
+  if (cancels && problem.regular) measure_residuals(data, problem);
   return problem;
 }
 

@@ -1,11 +1,22 @@
 #include "moments/triangle.hpp"
 #include "platform/dense.hpp"
 #include "platform/message.hpp"
+#include "platform/threads.hpp"
 #include "spectrum/decompose.hpp"
+#include "spectrum/solve.hpp"
 #include "spectrum/summary.hpp"
 
 namespace ridgekit {
 namespace {
+
+// A bootstrap keeps 63% of the rows, and seldom less than this.
+constexpr double kLeastResampled = 0.4;
+// A copy of so few rows is still O(p²).
+constexpr Index kMostCopiedRowsPerColumn = 8;
+
+bool is_exact(const Vector& rss) {
+  return std::ranges::all_of(rss, [](double value) { return value == 0; });
+}
 
 Summary summary_of(const Moments& moments, const Conventions& conventions, double effective_rows) {
   const double weight = moments.rows > 0 ? moments.weight() : 0;
@@ -44,22 +55,25 @@ bool is_regular(Problem& problem) {
 }
 
 // Moments cannot show repeated rows, but wide data betray them: the fit stays exact while the rank falls
-// to the 63% of the rows that a bootstrap keeps, or thereabouts.
+// to about the rows that a bootstrap keeps.
 void discount_repeats(Problem& problem) {
   Summary& summary = problem.summary;
   if (problem.regular || summary.free_rows() > static_cast<double>(summary.order())) return;
   const Spectrum spectrum = decompose(problem, Detail::values).spectrum;
   const double distinct = static_cast<double>(spectrum.rank() + summary.intercept);
-  const bool exact =
-      std::all_of(spectrum.rss.begin(), spectrum.rss.end(), [](double rss) { return rss == 0; });
-  if (exact && distinct > 0.4 * summary.effective_rows)
+  if (is_exact(spectrum.rss) && distinct > kLeastResampled * summary.effective_rows)
     summary.effective_rows = std::min(summary.effective_rows, distinct);
 }
 
-// Whether tall data are wide but for repeated rows. As many distinct rows as columns is no sign of that:
-// it is what a full set of dummies looks like when it determines y.
-bool is_resampled_wide(const Data& data, const Summary& summary, WeightedRows& distinct) {
-  return merge_repeats(data, summary.order() - 1, distinct) && std::ssize(distinct.rows) > summary.intercept;
+// Whether tall data would leave no residual freedom but for repeated rows. With about as many distinct rows
+// as columns, they might instead be dummies that determine y; those repeat more often than a bootstrap.
+bool is_resampled(const Data& data, const Problem& problem, WeightedRows& distinct) {
+  const Summary& summary = problem.summary;
+  if (problem.regular && (summary.targets == 0 || !is_exact(problem.rss))) return false;
+  if (!merge_repeats(data, summary.order() + summary.intercept, distinct)) return false;
+  const Index count = std::ssize(distinct.rows);
+  return count > summary.intercept &&
+         (count < summary.order() || static_cast<double>(count) > kLeastResampled * summary.effective_rows);
 }
 
 Problem wide_problem(const Data& data, const Conventions& conventions) {
@@ -91,11 +105,7 @@ Problem triangle_problem(const Moments& moments, const Conventions& conventions,
     for (Index t = 0; t < m; ++t) rows[i][start + t] = summary.norm[p + t] > 0 ? entry(p + t) : 0;
   }
   problem.rss = moments.rss;
-  if (rows.rows() > order) {
-    Matrix triangle(order, start + m);
-    fold_all(triangle, rows, false, problem.rss.data(), m);
-    rows = std::move(triangle);
-  }
+  fold_surplus(rows, order, problem.rss);
   problem.right = right_part(rows, m);
   problem.system = Matrix(order, order);
   for (Index i = 0; i < order; ++i) std::copy_n(rows[i], order, problem.system[i]);
@@ -103,21 +113,39 @@ Problem triangle_problem(const Moments& moments, const Conventions& conventions,
   return problem;
 }
 
-Problem tall_problem(const Data& data, const Conventions& conventions) {
+Matrix copy_rows(const Data& data) {
+  const Index p = data.x.columns, m = data.y.columns;
+  Matrix copy = Matrix::uninitialized(data.size(), p + m + data.weighted());
+  const int threads = threads_for(64.0 * static_cast<double>(copy.rows() * copy.columns()));
+  parallel_blocks(copy.rows(), block_rows(p), threads, [&](Index first, Index count) {
+    const Selection rows = selection(data, first, count);
+    kernels().load(data.x, rows, nullptr, copy[first], copy.stride());
+    kernels().load(data.y, rows, nullptr, copy[first] + p, copy.stride());
+    kernels().load(data.weights, rows, nullptr, copy[first] + p + m, copy.stride());
+  });
+  return copy;
+}
+
+Problem tall_problem(const Data& data, const Conventions& conventions, std::optional<double> k) {
   Vector means;
   Problem problem = gram_problem(data, conventions, means);
-  if (problem.regular) return problem;
   const Index rows = problem.summary.rows, p = data.x.columns;
-  problem = {};
-  if (rows - conventions.intercept < p) {
+  if (!problem.regular && rows - conventions.intercept < p) {
     problem = wide_problem(data, conventions);
     return problem;
   }
-  Moments moments(p, data.y.columns);
-  moments.shift = std::move(means);
-  absorb(moments, data);
-  problem = triangle_problem(moments, conventions, static_cast<double>(rows));
-  if (WeightedRows distinct; !problem.regular && is_resampled_wide(data, problem.summary, distinct))
+  if (!problem.regular && k && data.size() <= kMostCopiedRowsPerColumn * p && refinable(problem, *k)) {
+    problem.copy = copy_rows(data);
+    return problem;
+  }
+  if (!problem.regular && !prove_dependence(data, problem)) {
+    problem = {};
+    Moments moments(p, data.y.columns);
+    moments.shift = std::move(means);
+    absorb(moments, data);
+    problem = triangle_problem(moments, conventions, static_cast<double>(rows));
+  }
+  if (WeightedRows distinct; is_resampled(data, problem, distinct))
     problem = dual_problem(data, distinct, rows, conventions);
   return problem;
 }
@@ -130,57 +158,20 @@ Problem prepare(const Moments& moments, const Conventions& conventions, double e
   return problem;
 }
 
-Problem prepare(const Data& data, const Conventions& conventions) {
+Problem prepare(const Data& data, const Conventions& conventions, std::optional<double> k) {
   check_shapes(data);
   if (data.size() - conventions.intercept < data.x.columns) return wide_problem(data, conventions);
-  return tall_problem(data, conventions);
+  return tall_problem(data, conventions, k);
 }
 
-bool solvable(const Problem& problem, double k) {
-  const Summary& summary = problem.summary;
-  if (problem.regular) return true;
-  if (summary.order() == 0) return false;
-  if (problem.form == Problem::Form::dual) {
-    return dual_growth(problem) <= k * condition_limit(summary.effective_rows, summary.predictors);
-  }
-  // A component of length σ that should be null adds about σ / k to the coefficients.
-  const double longest = *std::max_element(summary.stretch.begin(), summary.stretch.end());
-  return longest_zero(summary) <= 1e-9 * k / square(longest);
+Data copied_data(const Problem& problem) {
+  const Matrix& copy = problem.copy;
+  const Index p = problem.summary.predictors, m = problem.summary.targets;
+  return {view(copy, 0, p), view(copy, p, m), view(copy, p + m, copy.columns() - p - m)};
 }
 
-Matrix solve(const Problem& problem, double k) {
-  const Summary& summary = problem.summary;
-  const Index order = problem.system.rows(), m = summary.targets;
-  if (k == kInfinity) return Matrix(summary.order(), m);
-  const bool dual = problem.form == Problem::Form::dual;
-  const bool factored = problem.form == Problem::Form::triangle;
-  Vector penalty(order);
-  for (Index i = 0; i < order; ++i)
-    penalty[i] = std::min(dual ? k : k / square(summary.stretch[i]), 1 / kLeastSquares);
-  Matrix work = augment(problem.system, problem.right, factored ? nullptr : penalty.data());
-  if (!factored) {
-    cholesky(work);
-  } else if (k > 0) {
-    // The penalty's rows are the pivots, so that a huge k costs the small coefficients no accuracy.
-    Matrix penalised(order, work.columns());
-    for (Index i = 0; i < order; ++i) penalised[i][i] = std::sqrt(penalty[i]);
-    fold_all(penalised, work, true, nullptr, 0);
-    work = std::move(penalised);
-  }
-  back_substitute(work);
-  Matrix solution = right_part(work, m);
-  if (dual) return from_dual(problem, solution);
-  for (Index i = 0; i < order; ++i) {
-    for (double& value : std::span(solution[i], m)) value /= summary.stretch[i];
-  }
-  return solution;
-}
-
-Matrix from_dual(const Problem& problem, const Matrix& weights) {
-  const Matrix& z = problem.transposed;
-  Matrix result(z.rows(), weights.columns());
-  multiply({z.rows(), weights.columns(), weights.rows(), rows_of(z), rows_of(weights), into(result)});
-  return result;
+Problem settle(const Problem& problem) {
+  return prepare(copied_data(problem), {problem.summary.scale, problem.summary.intercept});
 }
 
 }  // namespace ridgekit

@@ -1,6 +1,8 @@
 // From rows or Moments to a Problem, by the cheapest route that is accurate enough.
 #pragma once
 
+#include <optional>
+
 #include "moments/rows.hpp"
 #include "ridgekit/moments.hpp"
 #include "ridgekit/spectrum.hpp"
@@ -13,23 +15,30 @@ struct Conventions {
   const double* divisors = nullptr;  // per predictor, in place of `scale`: a fold keeps the full data's
 };
 
-Problem prepare(const Data& data, const Conventions& conventions);
+// If the one `k` to solve for is known, the Problem may serve that alone, and must pass through settle()
+// before it is decomposed.
+Problem prepare(const Data& data, const Conventions& conventions, std::optional<double> k = {});
 Problem prepare(const Moments& moments, const Conventions& conventions, double effective_rows);
 
-// Whether solve() is accurate: the problem is regular, or k is large enough that its rank cannot matter.
-bool solvable(const Problem& problem, double k);
-
-// β̂(k) on Z, with no decomposition: a column per target.
-Matrix solve(const Problem& problem, double k);
-
-// Z' times columns in the dual's n₀ coordinates.
-Matrix from_dual(const Problem& problem, const Matrix& weights);
+inline bool is_settled(const Problem& problem) { return problem.copy.empty(); }
+Problem settle(const Problem& unsettled);
+Data copied_data(const Problem& unsettled);
 
 // The routes.
 Problem dual_problem(const Data& data, const WeightedRows& present, Index rows,
                      const Conventions& conventions);
-double dual_growth(const Problem& problem);  // of rounding errors in ZZ', on the scale of its eigenvalues
 // Not regular if cross-products would miss the promised accuracy. `means` is set either way.
 Problem gram_problem(const Data& data, const Conventions& conventions, Vector& means);
+
+// Turns a gram problem that is not regular into a triangle, if exact dependence is its only fault.
+bool prove_dependence(const Data& data, Problem& problem);
+
+// One pass over the rows, for the residuals r of coefficients on Z₁: a column per target, and then any
+// number of columns whose y is 0.
+struct ResidualSums {
+  Matrix gradient;  // Z₁'r
+  Vector squares;   // r'r
+};
+ResidualSums residual_sums(const Data& data, const Summary& summary, const Matrix& unit_coef);
 
 }  // namespace ridgekit

@@ -62,13 +62,13 @@ StoredRows::StoredRows(const Problem& dual, const Decomposition& decomposition) 
   const Spectrum& spectrum = decomposition.spectrum;
   const Index count = dual.right.rows();
   Matrix computed;
-  if (!dual.regular) {
+  if (decomposition.left.empty()) {
     computed = transposed_product(dual.transposed, spectrum.vectors);
     for (Index i = 0; i < count; ++i) {
       for (Index c = 0; c < spectrum.rank(); ++c) computed[i][c] /= std::sqrt(spectrum.lam[c]);
     }
   }
-  rows.u = reflect_back(dual.regular ? decomposition.left : computed, count, dual.direction);
+  rows.u = reflect_back(decomposition.left.empty() ? computed : decomposition.left, count, dual.direction);
   rows.y = reflect_back(dual.right, count, dual.direction);
   rows.share.assign(size(), 0.0);
   for (Index i = 0; i < size() && !dual.direction.empty(); ++i) rows.share[i] = square(dual.direction[i]);

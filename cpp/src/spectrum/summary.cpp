@@ -7,6 +7,23 @@
 
 namespace ridgekit {
 
+namespace {
+
+// How much longer column j of [X, y] is uncentred than centred: its rounding noise, in ε.
+double squared_noise(const Summary& summary, Index j) {
+  return 1 + summary.weight * square(summary.centre[j] / summary.norm[j]);
+}
+
+double noise_of(const Summary& summary, Index j) { return std::sqrt(squared_noise(summary, j)); }
+
+// A combination of unit-length columns is zero if it is shorter than this.
+double zero_length(const Summary& summary, double noise) {
+  const double rows = static_cast<double>(summary.rows), order = static_cast<double>(summary.order());
+  return kEpsilon * (2 * noise + 8 * std::sqrt(order) + std::sqrt(rows) / 2);
+}
+
+}  // namespace
+
 Summary begin_summary(const Conventions& conventions, Index predictors, Index targets, Index rows,
                       double weight) {
   if (rows <= conventions.intercept) {
@@ -42,24 +59,20 @@ void choose_columns(Summary& summary, const Conventions& conventions, double row
   summary.stretch.resize(order);
 }
 
-double spread_of(const Summary& summary) {
-  const auto [shortest, longest] = std::ranges::minmax(summary.stretch);
-  return longest / shortest;
-}
-
-double noise_of(const Summary& summary, Index j) {
-  return std::sqrt(1 + summary.weight * square(summary.centre[j] / summary.norm[j]));
-}
-
-double zero_length(const Summary& summary, double noise) {
-  const double rows = static_cast<double>(summary.rows), order = static_cast<double>(summary.order());
-  return kEpsilon * (2 * noise + 8 * std::sqrt(order) + std::sqrt(rows) / 2);
-}
+double spread_of(const Summary& summary) { return longest_of(summary) / std::ranges::min(summary.stretch); }
 
 double longest_zero(const Summary& summary) {
   double noise = 1;
   for (const Index j : summary.active) noise = std::max(noise, noise_of(summary, j));
   return zero_length(summary, noise);
+}
+
+bool is_rounding(const Summary& summary, const double* weights, double size, double length) {
+  if (!(length > 0)) return true;
+  double noise = 0;
+  for (Index i = 0; i < summary.order(); ++i)
+    noise += square(weights[i]) * squared_noise(summary, summary.active[i]);
+  return length <= zero_length(summary, std::sqrt(noise) / size);
 }
 
 void flush_exact_fits(const Summary& summary, const Matrix& ols, Vector& rss) {

@@ -38,7 +38,8 @@ class Stretcher {
 
 void choose_columns(Summary& summary, const Conventions& conventions, double rows);
 
-// The longest column of Z over the shortest.
+// The length of Z's longest column, and that over the shortest.
+inline double longest_of(const Summary& summary) { return std::ranges::max(summary.stretch); }
 double spread_of(const Summary& summary);
 
 // Cross-products err by about ε · growth / λ_min of the correlations. That must stay below ε · limit,
@@ -47,12 +48,13 @@ inline double error_growth(double rows, double trace) { return std::max({trace, 
 inline double condition_limit(double rows, Index predictors) {
   return rows * static_cast<double>(predictors) <= 256 ? 1e4 : 2e6;
 }
+// Below this order QR is cheap, and more exact than the ways around it.
+inline constexpr Index kLeastLargeOrder = 64;
 
-// How much longer column j of [X, y] is uncentred than centred: its rounding noise, in ε.
-double noise_of(const Summary& summary, Index j);
-// A combination of unit-length columns is zero if it is shorter than this.
-double zero_length(const Summary& summary, double noise);
-double longest_zero(const Summary& summary);  // at the noise of the noisiest column
+// The most length that rounding alone may give to a unit combination of unit-length columns.
+double longest_zero(const Summary& summary);
+// Whether one such combination, of `weights` divided by their `size`, owes its `length` to rounding.
+bool is_rounding(const Summary& summary, const double* weights, double size, double length);
 
 // Sets to 0 each RSS that is only rounding. `ols` holds the coefficients of unit-length columns.
 void flush_exact_fits(const Summary& summary, const Matrix& ols, Vector& rss);
