@@ -11,6 +11,8 @@ namespace {
 
 // An item with more rows than this gains nothing from the lanes.
 constexpr Index kMostLaneRows = 1 << 14;
+// The operations that a thread takes on at a time. Where it can, a task fills whole vectors of items.
+constexpr double kTaskCost = 2e6;
 
 Table moved(Table table, Index bytes) {
   table.data = static_cast<const char*>(table.data) + bytes;
@@ -61,8 +63,9 @@ class NarrowStack {
   static bool serves(const Stack& stack, bool intercept) {
     const Data& first = stack.first;
     const Index n = first.x.rows, p = first.x.columns;
-    return p <= 12 && n * p <= 4096 && n > p + intercept && !first.weighted() && first.rows.count < 0 &&
-           !first.rows.list && (is_row_major(first.x) || first.x.column_stride == n * first.x.row_stride);
+    return p <= kMostPredictors && n * p <= kMostValues && n > p + intercept && !first.weighted() &&
+           first.rows.count < 0 && !first.rows.list &&
+           (is_row_major(first.x) || first.x.column_stride == n * first.x.row_stride);
   }
 
   NarrowStack(const Stack& stack, bool intercept)
@@ -81,13 +84,20 @@ class NarrowStack {
       const Table ys{moved(y, item * stack_.y_stride).data, n, count, y.row_stride, stack_.y_stride, y.type};
       kernels().load(xs, {.count = n * p}, nullptr, values_.data(), lanes);
       kernels().load(ys, {.count = n}, nullptr, values_.data() + n * p * lanes, lanes);
-      const char* const upcoming = static_cast<const char*>(xs.data) + count * stack_.x_stride;
       fitter.fit_lanes(item, count,
-                       {n, p, intercept_, {values_.data(), by_rows ? p : 1, by_rows ? 1 : n}, upcoming});
+                       {n,
+                        p,
+                        intercept_,
+                        {values_.data(), by_rows ? p : 1, by_rows ? 1 : n},
+                        static_cast<const char*>(xs.data) + count * stack_.x_stride,
+                        static_cast<const char*>(ys.data) + count * stack_.y_stride});
     }
   }
 
  private:
+  // Beyond these, a row fills its vectors, or a vector of items outgrows the cache.
+  static constexpr Index kMostPredictors = 12, kMostValues = 4096;
+
   static bool is_row_major(const Table& x) { return x.row_stride == x.columns * x.column_stride; }
 
   const Stack& stack_;
@@ -104,8 +114,8 @@ void fit_items(Fits& fits, Index rows, const Choice& choice, const FitOptions& o
   const bool lanes = fits_in_lanes(p, choice);
   const double cost = item_cost(rows, p, choice);
   const int threads = threads_for(cost * static_cast<double>(items));
-  const Index per_task =
-      cost > 1e8 || (!lanes && cost > 1e6) ? 1 : padded(1 + static_cast<Index>(2e6 / cost));
+  const bool is_task_alone = cost > (lanes ? 50 * kTaskCost : kTaskCost / 2);
+  const Index per_task = is_task_alone ? 1 : padded(1 + static_cast<Index>(kTaskCost / cost));
   const Index tasks = ceil_divide(items, per_task);
   TaskQueue queue(tasks);
   // With fewer items than threads, each fit shares out its own rows instead.

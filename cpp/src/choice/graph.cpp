@@ -116,7 +116,8 @@ NodeId Variables::find(std::string_view name) const {
   if (name == "n") return g.apply(Op::rows);
   if (name == "p") return g.apply(Op::predictors);
   if (name == "dof") return g.apply(Op::subtract, g.apply(Op::free_rows), g.apply(Op::rank));
-  if (name == "s2") return g.apply(Op::divide, g.apply(Op::rss), find("dof"));
+  // dof is positive wherever s2 is allowed. Saying so lets it move out of reductions.
+  if (name == "s2") return g.apply(Op::divide, g.apply(Op::rss), g.apply(Op::abs, find("dof")));
   if (name == "lam_max") return g.apply(Op::max, find("lam"));
   if (name == "lam_min") return g.apply(Op::min, find("lam"));
   if (name == "vif_max") return g.apply(Op::vif_max);

@@ -168,7 +168,7 @@ Vec scan(const Criterion& criterion, Vec k, Vec slope, Turn turn) {
   const Grid<Vec> grid(criterion.s.lam_min(), criterion.s.lam_max());
   while (any(k < grid.end)) {
     const Vec next = grid.after(k), there = criterion.slope(next);
-    if (const Mask turns = (slope < 0.0) & (there >= 0.0); any(turns)) turn(turns, {k, slope, next, there});
+    turn((slope < 0.0) & (there >= 0.0), {k, slope, next, there});  // a test first would often mispredict
     k = next, slope = there;
   }
   return slope;

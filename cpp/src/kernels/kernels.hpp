@@ -140,7 +140,7 @@ struct LaneRows {
   Index rows, predictors;
   bool intercept;
   Strided<double> x;
-  const char* upcoming;  // fetched meanwhile, as by a Product
+  const char *upcoming_x, *upcoming_y;  // fetched meanwhile, as by a Product
 };
 
 // Small problems with one target, one per lane of a single vector.

@@ -7,7 +7,7 @@ namespace ridgekit::RIDGEKIT_LEVEL {
 namespace {
 
 void sum_lanes(const LaneRows& rows, double* shift, double* products) {
-  constexpr Index kAtOnce = 4;
+  constexpr Index kTile = 3;
   const Index n = rows.rows, p = rows.predictors, size = p + 2;
   const auto entry = [=](Index i, Index j) -> Vec& {
     return as_vectors(products)[i * size - i * (i + 1) / 2 + j];
@@ -26,25 +26,38 @@ void sum_lanes(const LaneRows& rows, double* shift, double* products) {
                          ? sum_over(n, [=](Index i) { return values[i * step]; }) / static_cast<double>(n)
                          : Vec(0.0);
     as_vectors(shift)[j] = mean;
-    (j < p ? entry(j, p) : entry(p, p + 1)) = sum_over(n, [=](Index i) { return values[i * step] -= mean; });
+    (j < p ? entry(j, p) : entry(p, p + 1)) = sum_over(n, [&](Index i) {
+      if (j == p) __builtin_prefetch(rows.upcoming_y + i * Index{sizeof(Vec)}, 0, 2);
+      return values[i * step] -= mean;
+    });
   }
-  const char* upcoming = rows.upcoming;
+  const char* upcoming = rows.upcoming_x;
   const char* const end = upcoming + n * p * kLanes * Index{sizeof(double)};
-  for (Index j = 0; j <= p; ++j) {
-    for (Index first = j; first <= p; first += kAtOnce) {
-      const Vec *left = column(j), *right[kAtOnce];
-      const Index left_step = step_of(j), fetch_step = upcoming < end ? 64 : 0;
-      Index steps[kAtOnce];
-      Vec sums[kAtOnce];
-      unrolled<kAtOnce>([&](Index c) {
-        right[c] = column(least(first + c, p)), steps[c] = step_of(first + c), sums[c] = 0.0;
+  for (Index top = 0; top <= p; top += kTile) {
+    for (Index left = top; left <= p; left += kTile) {
+      // A tile that overhangs repeats the last column.
+      const auto down = [=](Index c) { return least(top + c, p); };
+      const auto across = [=](Index c) { return least(left + c, p); };
+      const Vec* from[2 * kTile];
+      Index steps[2 * kTile];
+      unrolled<2 * kTile>([&](Index c) {
+        const Index j = c < kTile ? down(c) : across(c - kTile);
+        from[c] = column(j), steps[c] = step_of(j);
       });
+      Vec sums[kTile * kTile];
+      unrolled<kTile * kTile>([&](Index c) { sums[c] = 0.0; });
+      const Index fetch_step = upcoming < end ? 2 * kCacheLine : 0;
       for (Index i = 0; i < n; ++i, upcoming += fetch_step) {
         __builtin_prefetch(upcoming, 0, 2);
-        unrolled<kAtOnce>(
-            [&](Index c) { sums[c] = fma(left[i * left_step], right[c][i * steps[c]], sums[c]); });
+        __builtin_prefetch(upcoming + kCacheLine, 0, 2);
+        unrolled<kTile * kTile>(
+            [&](Index c) { sums[c] = fma(*from[c / kTile], *from[kTile + c % kTile], sums[c]); });
+        unrolled<2 * kTile>([&](Index c) { from[c] += steps[c]; });
       }
-      unrolled<kAtOnce>([&](Index c) { entry(place(j), place(first + c)) = sums[c]; });
+      unrolled<kTile * kTile>([&](Index c) {
+        const Index i = down(c / kTile), j = across(c % kTile);
+        if (i <= j) entry(place(i), place(j)) = sums[c];
+      });
     }
   }
 }

@@ -10,7 +10,6 @@ constexpr Index kTileRows = kLanes == 8 ? 8 : 4;
 constexpr Index kTileVectors = 3;
 constexpr Index kTileColumns = kTileVectors * kLanes;
 static_assert(kPackedColumns % kTileColumns == 0);
-constexpr Index kCacheLine = 64;
 
 struct Tile {
   Index depth;

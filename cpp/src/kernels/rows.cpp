@@ -85,6 +85,28 @@ void load_contiguous_rows(const Table table, const Selection rows, const double*
   }
 }
 
+// Picks one half of two vectors' entries, in turn.
+template <std::size_t Half>
+struct Interleaved {
+  static constexpr std::uint64_t get(std::size_t i, std::size_t size) {
+    return Half * size / 2 + i / 2 + i % 2 * size;
+  }
+};
+
+// By perfect shuffles. xsimd's transpose goes through memory at AVX-512.
+[[gnu::always_inline]] inline void transpose_square(Vec (&square)[kLanes]) {
+  if constexpr (kLanes < 8) return xsimd::transpose(square, square + kLanes);
+  unrolled<3>([&](Index) __attribute__((always_inline)) {
+    Vec mixed[kLanes];
+    unrolled<kLanes / 2>([&](Index i) {
+      const Vec first = square[i], second = square[i + kLanes / 2];
+      mixed[2 * i] = shuffle(first, second, xsimd::make_batch_constant<std::uint64_t, Interleaved<0>>());
+      mixed[2 * i + 1] = shuffle(first, second, xsimd::make_batch_constant<std::uint64_t, Interleaved<1>>());
+    });
+    unrolled<kLanes>([&](Index i) { square[i] = mixed[i]; });
+  });
+}
+
 // kLanes contiguous columns from `first` on, by transposing squares. False if they are not all such, of type
 // T.
 template <class T>
@@ -106,7 +128,7 @@ bool load_contiguous_columns(const Table& table, Type type, Index first, const S
       __builtin_prefetch(from[j] + (i + rows.count) * kSize, 0, 2);
       square[j] = read_vector<T>(from[j] + i * kSize);
     }
-    xsimd::transpose(square, square + kLanes);
+    transpose_square(square);
     for (Index j = 0; j < kLanes; ++j) store(out + (i + j) * stride + first, square[j] - origin);
   }
   return true;

@@ -22,6 +22,7 @@ using Vec = xsimd::batch<double>;
 using Mask = Vec::batch_bool_type;
 inline constexpr Index kLanes = Vec::size;
 static_assert(kPadding % kLanes == 0);
+inline constexpr Index kCacheLine = 64;
 
 // Each source adds its kernels to the table.
 void install_rows(Kernels& table);

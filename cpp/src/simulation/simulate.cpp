@@ -77,7 +77,7 @@ class Simulation {
 
   bool with_basis() const { return leaves_out_ || !errors_.spherical_normal(); }
 
-  // A block's registers should stay in the L1 cache, unless each block calls a function.
+  // One strip of vectors, unless a call to a function must be spread over many replications.
   Index block_width(const Scenario& scenario) const {
     if (experiment_.redraw) return kernels().lanes;
     const Index wanted = calls_out_ ? 2560 : kStripWidth;
