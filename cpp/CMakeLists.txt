@@ -50,6 +50,7 @@ add_library(ridgekit
   src/choice/curve_search.cpp
   src/choice/graph.cpp
   src/choice/holdout.cpp
+  src/choice/low_rank.cpp
   src/choice/parser.cpp
   src/fit/diagnose.cpp
   src/fit/fit.cpp

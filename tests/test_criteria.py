@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut, ShuffleSplit, TimeSeriesSplit
 
 import reference as ref
@@ -197,3 +198,14 @@ def test_contiguous_folds_keep_the_copies_of_a_wide_row_together():
     assert rk.fit(X[rows], y[rows], "cv").k == pytest.approx(
         rk.fit(X[rows], y[rows], "cv", cv=folds).k, rel=1e-4
     )
+
+
+@pytest.mark.parametrize("shape", [(300, 90), (60, 200)], ids=str)
+@pytest.mark.parametrize("criterion", ["loo", "cv"])
+def test_many_targets_get_the_k_that_each_gets_alone(shape, criterion):
+    # Enough targets and clustered eigenvalues for the curves to be computed through low-rank factors.
+    X, y = ref.collinear(*shape)
+    noise = np.random.default_rng(0).standard_normal((shape[0], 43))
+    Y = y[:, None] + noise * np.geomspace(1, 100, 43)
+    alone = [rk.fit(X, column, criterion).k for column in Y.T]
+    assert_allclose(rk.fit(X, Y, criterion).k, alone, rtol=1e-5)

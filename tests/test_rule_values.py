@@ -109,3 +109,17 @@ def test_rules_that_need_least_squares_refuse_and_offer_another(name, fault):
         X[:, 3] = X[:, 0] + X[:, 1]
     with pytest.raises(rk.UndefinedRuleError, match="auto"):
         rk.fit(X, y, name)
+
+
+@pytest.mark.parametrize("p", [4, 7, 8, 9, 17, 32, 33])
+@pytest.mark.parametrize("gap", [1e-2, 1e-5, 1e-7, 0])
+def test_eigenvalues_that_nearly_tie(p, gap):
+    random = np.random.default_rng(p)
+    lam = np.geomspace(1, 1e-3, p)
+    lam[1] = lam[2] + gap
+    U, V = (np.linalg.qr(random.standard_normal((rows, p)))[0] for rows in (4 * p, p))
+    X, y = U * np.sqrt(lam) @ V.T, U @ random.standard_normal(p) + 0.1 * random.standard_normal(4 * p)
+    options = {"scale": "none", "intercept": False}
+    # A tie leaves α̂ undetermined, but not a rule that only sums over it.
+    for name in ["hsl", "gcv", "kibria_gm"] if gap else ["hsl", "gcv"]:
+        assert rk.fit(X, y, name, **options).k == pytest.approx(ref.fit(X, y, name, **options).k, rel=1e-6)

@@ -96,7 +96,7 @@ class NarrowStack {
 
  private:
   // Beyond these, a row fills its vectors, or a vector of items outgrows the cache.
-  static constexpr Index kMostPredictors = 12, kMostValues = 4096;
+  static constexpr Index kMostPredictors = 10, kMostValues = 4096;
 
   static bool is_row_major(const Table& x) { return x.row_stride == x.columns * x.column_stride; }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "choice/low_rank.hpp"
 #include "platform/dense.hpp"
 #include "platform/message.hpp"
 #include "platform/threads.hpp"
@@ -23,6 +24,55 @@ double hat_entry(const Projection& rows, Index i, const Projection& others, Inde
 Index rows_per_block(const RowSource& source, const Spectrum& spectrum) {
   return std::min(source.size(), block_rows(2 * spectrum.rank() + 16));
 }
+
+// What each k adds to the residuals of a block, u · diag(g) · lost, for one target after another. If `lost`
+// has low rank, u meets only its left factor, for a vector of targets at a time.
+class Changes {
+ public:
+  static std::optional<LowRank> factors_for(const Matrix& lost, Index targets) {
+    const Index break_even = lost.rows() * lost.columns() / (lost.rows() + lost.columns());
+    return targets < 4 * kPadding ? std::nullopt : low_rank(lost, break_even * 3 / 4);
+  }
+
+  Changes(const RowBlock& block, const Matrix& lost, const std::optional<LowRank>& factors)
+      : block_(block),
+        lost_(lost),
+        factors_(factors),
+        weights_(lost.rows(), factors ? factors->right.rows() * kPadding : lost.columns()),
+        reduced_(Matrix::uninitialized(factors ? block.capacity() : 0, weights_.columns())),
+        changes_(Matrix::uninitialized(block.capacity(), lost.columns())) {}
+
+  // Ask in order, from target 0, after each load of the block.
+  const Matrix& of(Index target) {
+    const Matrix& signal = block_.signal;
+    if (!factors_) {
+      if (std::exchange(weighted_for_, target) != target) {
+        kernels().scale_rows(rows_of(lost_), lost_.rows(), lost_.columns(), signal[0] + target,
+                             signal.stride(), into(weights_));
+      }
+      block_.combine(weights_, changes_);
+      return changes_;
+    }
+    const auto& [left, right] = *factors_;
+    if (target % kPadding == 0) {
+      for (Index term = 0; term < right.rows(); ++term) {
+        kernels().scale_rows({signal[0] + target, signal.stride()}, left.rows(), kPadding, left[0] + term,
+                             left.stride(), {weights_[0] + term * kPadding, weights_.stride()});
+      }
+      block_.combine(weights_, reduced_);
+    }
+    const Strided<const double> own{reduced_[0] + target % kPadding, reduced_.stride(), kPadding};
+    multiply({block_.rows, right.columns(), right.rows(), own, rows_of(right), into(changes_)});
+    return changes_;
+  }
+
+ private:
+  const RowBlock& block_;
+  const Matrix& lost_;
+  const std::optional<LowRank>& factors_;
+  Matrix weights_, reduced_, changes_;
+  Index weighted_for_ = -1;
+};
 
 // Contiguous folds, over the rows of positive weight. They point into `rows`. Where wide data repeat
 // rows, all copies of a row go in one fold, since a copy in training would give its y away.
@@ -180,13 +230,12 @@ Matrix lost_at(const Spectrum& spectrum, std::span<const double> ks) {
 HoldoutErrors holdout_errors(const RowSource& source, const Spectrum& spectrum,
                              std::span<const Index> targets, const Matrix& lost, Rows kind) {
   const Index m = std::ssize(targets), columns = lost.columns();
+  const std::optional<LowRank> factors = Changes::factors_for(lost, m);
   const auto sum_part = [&](int part, int parts) {
     const Kernels& kernel = kernels();
     RowBlock block(source, spectrum, targets, kind);
-    Matrix sums(m, columns), weights(lost.rows(), columns);
-    Matrix inflation = Matrix::uninitialized(block.capacity(), columns),
-           change = Matrix::uninitialized(block.capacity(), columns);
-    Index weighted_for = -1;
+    Changes changes(block, lost, factors);
+    Matrix sums(m, columns), inflation = Matrix::uninitialized(block.capacity(), columns);
     for_blocks(source.size(), block.capacity(), part, parts, [&](Index first, Index count) {
       block.load(first, count);
       if (kind != Rows::unseen) {
@@ -195,11 +244,7 @@ HoldoutErrors holdout_errors(const RowSource& source, const Spectrum& spectrum,
       }
       for (Index t = 0; t < m; ++t) {
         if (t % 256 == 255) checkpoint();
-        if (std::exchange(weighted_for, t) != t) {
-          kernel.scale_rows(lost[0], lost.rows(), columns, lost.stride(), block.signal[0] + t,
-                            block.signal.stride(), weights[0]);
-        }
-        block.combine(weights, change);
+        const Matrix& change = changes.of(t);
         kernel.add_errors(block.residual[0] + t, block.residual.stride(), change[0],
                           kind == Rows::unseen ? nullptr : inflation[0], count, columns, change.stride(),
                           sums[t]);

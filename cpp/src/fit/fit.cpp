@@ -40,7 +40,7 @@ Fit assemble(Problem&& problem, Chosen&& chosen, const Matrix& scaled) {
 }
 
 // The rounding of an ill-conditioned ZZ' blurs its least eigenvalues. A criterion hardly feels that, so long
-// as the k that it picks is one at which a solution can be refined.
+// as a solution could be refined well below the k that it picks.
 bool can_choose_roughly(const Problem& problem, const Choice& choice) {
   return problem.form == Problem::Form::dual && !problem.regular && problem.summary.targets == 1 &&
          choice.method() != Method::given && !choice.compiled() && !choice.needs_vectors() &&
@@ -82,7 +82,7 @@ Fit fit_problem(Problem&& problem, const Choice& choice, const Data* data, const
     return solved(std::move(problem), choose_by_sums(choice, problem));
   if (can_choose_roughly(problem, choice)) {
     Chosen chosen = choose(choice, problem, decompose_dual(problem, detail_for(choice)), data, folds);
-    if (refinable(problem, chosen.k[0])) return solved(std::move(problem), std::move(chosen));
+    if (refinable(problem, chosen.k[0] / 100)) return solved(std::move(problem), std::move(chosen));
   }
 
   Decomposition decomposition = decompose(problem, detail_for(choice));

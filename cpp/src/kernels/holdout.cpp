@@ -16,11 +16,11 @@ void square_rows(const double* u, Index rows, Index columns, Index stride, doubl
   }
 }
 
-void scale_rows(const double* a, Index rows, Index columns, Index stride, const double* factors, Index step,
-                double* out) {
-  for (Index i = 0; i < rows; ++i, a += stride, out += stride) {
+void scale_rows(Strided<const double> a, Index rows, Index columns, const double* factors, Index step,
+                Strided<double> out) {
+  for (Index i = 0; i < rows; ++i, a.data += a.row_step, out.data += out.row_step) {
     const Vec factor = factors[i * step];
-    for (Index j = 0; j < columns; j += kLanes) store(out + j, load(a + j) * factor);
+    for (Index j = 0; j < columns; j += kLanes) store(out.data + j, load(a.data + j) * factor);
   }
 }
 

@@ -256,8 +256,8 @@ struct Kernels {
   void (*square_rows)(const double* u, Index rows, Index columns, Index stride, double* squares,
                       double* slack);
   // out[i][j] = a[i][j] · factors[i · step]
-  void (*scale_rows)(const double* a, Index rows, Index columns, Index stride, const double* factors,
-                     Index step, double* out);
+  void (*scale_rows)(Strided<const double> a, Index rows, Index columns, const double* factors, Index step,
+                     Strided<double> out);
   // Turns each entry h of row i into 1 / (slack[i] + h).
   void (*invert_slack)(double* h, Index rows, Index columns, Index stride, const double* slack);
   // sums[j] += Σᵢ ((residual[i] + change[i][j]) · inflation[i][j])²; no inflation means 1.

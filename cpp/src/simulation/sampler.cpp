@@ -42,7 +42,8 @@ void Sampler::draw_all_errors(const Draws& draws) {
     for (Index i = width; i < n * width; ++i) errors_[i] = phi * errors_[i - width] + fresh * errors_[i];
   }
   if (law_.heteroscedastic)
-    kernels().scale_rows(errors_.data(), n, width, width, setting_->row_sd.data(), 1, errors_.data());
+    kernels().scale_rows({errors_.data(), width}, n, width, setting_->row_sd.data(), 1,
+                         {errors_.data(), width});
   const Matrix& basis = setting_->basis;
   kernels().multiply(
       {basis.columns(), width, n, columns_of(basis), {errors_.data(), width}, {projections_.data(), width}},
@@ -68,7 +69,7 @@ void Sampler::draw(Index first_replication, Index count) {
     kernel.add_squares(errors_.data(), n, 0, width, width, rss);
     for (double& value : std::span(rss, width)) value = std::max(value, 0.0);
   }
-  kernel.scale_rows(rss, 1, width, width, &sigma2, 0, rss);
+  kernel.scale_rows({rss, width}, 1, width, &sigma2, 0, {rss, width});
   kernel.estimate(block_.view, sd_.data(), projections_.data(), block_.alpha(), moments_.data());
 }
 
