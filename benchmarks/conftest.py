@@ -3,7 +3,7 @@
 python -m pytest benchmarks                        every row
 python -m pytest benchmarks -k "batch and p8"      some rows; --collect-only lists their names
 python -m pytest benchmarks --markdown speed.md    also save the table
-RIDGEKIT_SIMD=avx2 python -m pytest benchmarks     at a lower SIMD level
+RIDGEKIT_SIMD=avx2 python -m pytest benchmarks     as on a processor without AVX-512, peers too
 """
 
 import os
@@ -18,6 +18,9 @@ from scoreboard import Scoreboard
 _handicaps = [os.environ.pop(name, None) for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")]
 if any(_handicaps) and "numpy" in sys.modules:
     raise pytest.UsageError("NumPy is already loaded: unset OPENBLAS_CORETYPE and OPENBLAS_L2_SIZE first")
+
+if os.environ.get("RIDGEKIT_SIMD") == "avx2":
+    os.environ.update(OPENBLAS_CORETYPE="Haswell", NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR")
 
 _SCOREBOARD = Scoreboard()
 

@@ -53,14 +53,27 @@ def smooth(n, p):
     return X, X[:, p // 2] + random.standard_normal(n)
 
 
+def low_rank(n, p):
+    random = np.random.default_rng(0)
+    X = random.standard_normal((n, 20)) @ random.standard_normal((20, p))
+    return X, X[:, 0] + random.standard_normal(n)
+
+
 def ill_conditioned():
     loose = Peer("Ridge", sklearn_ridge, loosely_same, must=1)
     for name, work, data in (
         ("one-hot", "20,000 × 500, full sets of dummies (singular)", partial(one_hot, 20_000, 5, 100)),
         ("smooth", "300 × 10,000, smooth rows (ill conditioned)", partial(smooth, 300, 10_000)),
+        ("low-rank", "300 × 10,000, of rank 20 exactly", partial(low_rank, 300, 10_000)),
     ):
         yield Race(f"hard-{name}-given", f"{work}, given k", data, ours(K), [loose])
-        yield Race(f"hard-{name}-auto", f"{work}, auto", data, ours("auto"), [CV(1, slow=True)])
+        yield Race(f"hard-{name}-auto", f"{work}, auto", data, ours("auto"), [CV(1, slow=name == "one-hot")])
+    for name, work, data in (
+        ("many-dummies", "30,000 × 1,000, full sets of dummies", partial(one_hot, 30_000, 40, 25)),
+        ("correlated", "5,000 × 1,000, correlated at 0.999", partial(regression, 5000, 1000, rho=0.999)),
+        ("tall-smooth", "20,000 × 700, smooth rows (QR route)", partial(smooth, 20_000, 700)),
+    ):
+        yield Race(f"hard-{name}-given", f"{work}, given k", data, ours(K), [loose])
 
 
 def shapes():

@@ -49,6 +49,11 @@ def importing(module, must=None):
     return Peer(f"import {module}", partial(python, "-c", f"import {module}"), both_ran, must)
 
 
+def small_command(line):
+    name, run = f"command-{line.split()[0]}", partial(python, "-m", "ridgekit", *line.split())
+    return Race(name, f"ridgekit {line}", tuple, run, [importing("sklearn.linear_model", 1)])
+
+
 SCRIPT = Peer("polars and Ridge", lambda path, _: python("-c", FIT, path), prints_the_coefficients, must=1)
 READER = Peer("polars, reading alone", lambda path, _: python("-c", READ, path), both_ran)
 
@@ -74,12 +79,9 @@ RACES = [
         partial(python, "-m", "ridgekit", "--help"),
         [importing("numpy")],
     ),
-    Race(
-        "command-compare",
-        "ridgekit compare hald",
-        tuple,
-        partial(python, "-m", "ridgekit", "compare", "hald"),
-        [importing("sklearn.linear_model", 1)],
+    *map(
+        small_command,
+        ["compare hald", "diagnose hald", "validate longley", "simulate --n 30 --p 4 --rho 0.9"],
     ),
     Race("command-fit-small", "ridgekit fit, CSV of 100 × 11", partial(csv_file, 100), fit_file, [SCRIPT]),
     Race(
