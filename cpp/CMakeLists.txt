@@ -44,6 +44,7 @@ add_library(ridgekit
   src/spectrum/projection.cpp
   src/spectrum/solve.cpp
   src/spectrum/summary.cpp
+  src/spectrum/triangle.cpp
   src/choice/choice.cpp
   src/choice/choose.cpp
   src/choice/chooser.cpp

@@ -83,3 +83,22 @@ def test_a_bootstrap_that_can_just_be_interpolated_is_no_exact_fit(distinct, k):
     twice = rk.fit(np.tile(X, (2, 1)), np.tile(y, 2), k)
     assert twice.k > 0
     assert_allclose(twice.coef, rk.fit(X, y, k).coef, rtol=1e-4)
+
+
+@pytest.mark.parametrize("k", ["reml", "gcv", "loo", 0, 3])
+@pytest.mark.parametrize("shape", [(20, 50), (90, 300)], ids=str)
+def test_wide_data_that_come_centred_choose_the_model_with_an_intercept(shape, k):
+    X, y = ref.collinear(*shape, noise=30)
+    X += 1000
+    fit, expected = (
+        rk.fit(X - X.mean(0), y - y.mean(), k, scale="none", intercept=False),
+        ref.fit(X, y, k, scale="none"),
+    )
+    assert (fit.intercept, fit.rank) == (0, shape[0] - 1)
+    assert ref.relative_error(fit.coef, expected.coef) < (1e-4 if isinstance(k, str) else 1e-9)
+
+
+def test_wide_data_that_come_centred_keep_their_scale():
+    X, y = ref.collinear(20, 50)
+    X, y = X - X.mean(0), y - y.mean()
+    assert_allclose(rk.fit(X, y, 3, intercept=False).coef, ref.qr_coef(X, y, 3, intercept=False), rtol=1e-9)

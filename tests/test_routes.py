@@ -20,6 +20,12 @@ def low_rank(n, p):
     return X, X[:, 0] + random.standard_normal(n)
 
 
+def replicated(n, p, gap=0.0):
+    X, y = ref.collinear(n, p, noise=30)
+    X[[7, 8, 40]] = X[[3, 3, 20]] + gap * X[[7, 8, 40]]
+    return X, y
+
+
 def dummies(n, factors=8, levels=10):
     random = np.random.default_rng(n)
     parts = [np.eye(levels)[random.integers(levels, size=n)] for _ in range(factors)]
@@ -33,6 +39,8 @@ PROBLEMS = {
     "tall and smooth": lambda: smooth(400, 90),
     "wide and smooth": lambda: smooth(90, 1500),
     "wide, of low rank": lambda: low_rank(80, 900),
+    "wide, with replicates": lambda: replicated(80, 500),
+    "wide, with near replicates": lambda: replicated(80, 500, 1e-8),
     "few rows of dummies": lambda: dummies(400),
     "many rows of dummies": lambda: dummies(3000),
 }

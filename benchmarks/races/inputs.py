@@ -59,11 +59,18 @@ def low_rank(n, p):
     return X, X[:, 0] + random.standard_normal(n)
 
 
+def replicated(n, p):
+    X, y = regression(n, p)
+    X[1:20:2] = X[:20:2]
+    return X, y
+
+
 def ill_conditioned():
     loose = Peer("Ridge", sklearn_ridge, loosely_same, must=1)
     for name, work, data in (
         ("one-hot", "20,000 × 500, full sets of dummies (singular)", partial(one_hot, 20_000, 5, 100)),
         ("smooth", "300 × 10,000, smooth rows (ill conditioned)", partial(smooth, 300, 10_000)),
+        ("replicates", "300 × 10,000, ten rows replicated", partial(replicated, 300, 10_000)),
         ("low-rank", "300 × 10,000, of rank 20 exactly", partial(low_rank, 300, 10_000)),
     ):
         yield Race(f"hard-{name}-given", f"{work}, given k", data, ours(K), [loose])

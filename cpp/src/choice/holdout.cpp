@@ -133,15 +133,16 @@ RowBlock::RowBlock(const RowSource& source, const Spectrum& spectrum, std::span<
 
 // A far outlier has a little slack, and the only row of some dummy has none. The rest of the row of the hat
 // matrix tells them apart with no cancellation, for there Σh² is the slack and −Σhe the residual. That costs
-// a pass, so it is taken only if the rows at hand, or the row's own residual, show more than rounding.
+// a pass, so it is taken only if a few rows at hand, or the row's own residual, show more than rounding.
 void RowBlock::measure_slack(Index row, Index first) {
   slack[row] = 0;
   if (spectrum_.rank() == 0) return;
   const Index m = std::ssize(targets_);
   const double spread = spectrum_.lam.front() / spectrum_.lam.back();
+  constexpr Index kWitnesses = 16;
   const double rounding = std::min(64 * kEpsilon * spread, std::max(1e-9, 64 * kEpsilon * std::sqrt(spread)));
-  bool is_linked = rows < kPadding;  // too few to judge by
-  for (Index j = 0; j < rows; ++j)
+  bool is_linked = rows < kWitnesses;
+  for (Index j = 0; j < std::min(rows, kWitnesses); ++j)
     is_linked |= j != row && std::abs(hat_entry(projection, row, projection, j)) > rounding;
   for (Index t = 0; t < m; ++t) {
     const double size = square(projection.y[row][targets_[t]]) + spectrum_.rss[targets_[t]];

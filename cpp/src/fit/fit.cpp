@@ -41,10 +41,18 @@ Fit assemble(Problem&& problem, Chosen&& chosen, const Matrix& scaled) {
 
 // The rounding of an ill-conditioned ZZ' blurs its least eigenvalues. A criterion hardly feels that, so long
 // as a solution could be refined well below the k that it picks.
-bool can_choose_roughly(const Problem& problem, const Choice& choice) {
-  return problem.form == Problem::Form::dual && !problem.regular && problem.summary.targets == 1 &&
-         choice.method() != Method::given && !choice.compiled() && !choice.needs_vectors() &&
-         has_full_rank(problem) && refinable(problem, kInfinity);
+std::optional<Chosen> choose_roughly(const Choice& choice, const Problem& problem, const Data* data,
+                                     const Folds& folds) {
+  if (problem.form != Problem::Form::dual || problem.regular || problem.summary.targets > 1) return {};
+  if (choice.method() == Method::given || choice.compiled() || choice.needs_vectors()) return {};
+  if (choice.needs_ols() || !refinable(problem, kInfinity)) return {};
+  const Index nullity = has_full_rank(problem) ? 0 : proved_nullity(problem);
+  if (nullity == 0 && !has_full_rank(problem)) return {};
+  const Decomposition rough = decompose_dual(problem, detail_for(choice), nullity);
+  // Whether a residual this small is exactly zero matters to the criteria.
+  if (nullity > 0 && rough.spectrum.rss[0] < 1e-10 * problem.summary.total_squares(0)) return {};
+  Chosen chosen = choose(choice, problem, rough, data, folds);
+  return refinable(problem, chosen.k[0] / 100) ? std::optional(std::move(chosen)) : std::nullopt;
 }
 
 // Where every target has the same k.
@@ -80,10 +88,8 @@ Fit fit_problem(Problem&& problem, const Choice& choice, const Data* data, const
     return solved(std::move(problem), {Vector(summary.targets, choice.parameter()), {}});
   if (needs_only_sums(choice) && summary.targets == 1 && !problem.ols.empty())
     return solved(std::move(problem), choose_by_sums(choice, problem));
-  if (can_choose_roughly(problem, choice)) {
-    Chosen chosen = choose(choice, problem, decompose_dual(problem, detail_for(choice)), data, folds);
-    if (refinable(problem, chosen.k[0] / 100)) return solved(std::move(problem), std::move(chosen));
-  }
+  if (std::optional<Chosen> chosen = choose_roughly(choice, problem, data, folds))
+    return solved(std::move(problem), std::move(*chosen));
 
   Decomposition decomposition = decompose(problem, detail_for(choice));
   Chosen chosen = choose(choice, problem, decomposition, data, folds);

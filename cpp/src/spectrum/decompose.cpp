@@ -206,12 +206,18 @@ Spectrum decompose_irregular_dual(const Problem& problem) {
 }  // namespace
 
 // ZZ' = U Λ U', so α̂ = Λ^−½ U'y and E = Z'U Λ^−½.
-Decomposition decompose_dual(const Problem& problem, Detail detail) {
+Decomposition decompose_dual(const Problem& problem, Detail detail, Index nullity) {
   Eigen result = project(problem, nullptr, detail);
   Spectrum spectrum{std::move(result.values), {}, std::move(result.projections), problem.rss};
+  const Index rank = spectrum.rank() - nullity;
+  kernels().add_squares(spectrum.alpha[rank], nullity, 0, problem.summary.targets, spectrum.alpha.stride(),
+                        spectrum.rss.data());
+  spectrum.lam.resize(rank);
+  spectrum.alpha.keep_rows(rank);
   const auto inverse_length = [&](Index i) { return 1 / std::sqrt(spectrum.lam[i]); };
   scale_rows(spectrum.alpha, inverse_length);
   if (result.rows.empty()) return {std::move(spectrum), {}};
+  result.rows.keep_rows(rank);
   Matrix left = transpose(result.rows);
   if (detail == Detail::vectors) {
     scale_rows(result.rows, inverse_length);

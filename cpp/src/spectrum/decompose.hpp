@@ -19,8 +19,9 @@ struct Decomposition {
 };
 
 Decomposition decompose(const Problem& problem, Detail detail);
-// From the eigenvalues of ZZ' as it stands. That keeps the promised accuracy only if the dual is regular.
-Decomposition decompose_dual(const Problem& dual, Detail detail);
+// From the eigenvalues of ZZ' as it stands, less the last `nullity`. That keeps the promised accuracy only if
+// the dual is regular.
+Decomposition decompose_dual(const Problem& dual, Detail detail, Index nullity = 0);
 
 // Rotates the rows of [A | B], where B starts at column padded(length), until those of A are
 // orthogonal, and sorts them by falling length. Returns the lengths. A's columns have unit length, or

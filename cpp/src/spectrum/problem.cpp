@@ -1,6 +1,6 @@
+// Picks the route, and counts the rows that really carry information.
 #include "moments/triangle.hpp"
 #include "platform/dense.hpp"
-#include "platform/message.hpp"
 #include "platform/threads.hpp"
 #include "spectrum/decompose.hpp"
 #include "spectrum/solve.hpp"
@@ -11,47 +11,13 @@ namespace {
 
 // A bootstrap keeps 63% of the rows, and seldom less than this.
 constexpr double kLeastResampled = 0.4;
+// A mean below this share of its column's spread is the rounding that centring left.
+constexpr double kCentredShare = 1e-10;
 // A copy of so few rows is still O(p²).
 constexpr Index kMostCopiedRowsPerColumn = 8;
 
 bool is_exact(const Vector& rss) {
   return std::ranges::all_of(rss, [](double value) { return value == 0; });
-}
-
-Summary summary_of(const Moments& moments, const Conventions& conventions, double effective_rows) {
-  const double weight = moments.rows > 0 ? moments.weight() : 0;
-  Summary summary = begin_summary(conventions, moments.predictors, moments.targets, moments.rows, weight);
-  summary.effective_rows = effective_rows;
-  if (!(summary.free_rows() > 0))
-    fail(Status::too_few_rows, "too few rows: the effective number is ", effective_rows);
-  const Vector squares = centred_squares(moments);
-  for (Index j = 0; j < std::ssize(squares); ++j) {
-    const double mean = moments.shift[j] + mean_offset(moments, j);
-    if (!std::isfinite(squares[j] + mean)) fail(Status::not_finite, "the rows hold NaN or infinite values");
-    if (conventions.intercept) {
-      summary.centre[j] = mean;
-      summary.remainder[j] = mean_offset(moments, j) - (mean - moments.shift[j]);
-    }
-    summary.norm[j] =
-        norm_of(squares[j] + (conventions.intercept ? 0 : weight * square(mean)), summary.centre[j], weight);
-  }
-  choose_columns(summary, conventions, effective_rows);
-  return summary;
-}
-
-// Whether R is so far from singular that no component can be rounding noise. ‖R⁻¹z‖² estimates Σ 1/λ.
-// If so, exact fits are recognised here too.
-bool is_regular(Problem& problem) {
-  const Summary& summary = problem.summary;
-  const Index order = summary.order(), m = summary.targets, start = padded(order);
-  Matrix work = augment_with_probes(problem.system, problem.right);
-  double lengths[kProbes] = {};
-  back_substitute(work);
-  kernels().add_squares(work[0], order, start + m, kProbes, work.stride(), lengths);
-  const double most = 1 / square(1e3 * longest_zero(summary));
-  if (!std::ranges::all_of(lengths, [=](double length) { return length < most; })) return false;
-  flush_exact_fits(summary, right_part(work, m), problem.rss);
-  return true;
 }
 
 // Moments cannot show repeated rows, but wide data betray them: the fit stays exact while the rank falls
@@ -76,40 +42,45 @@ bool is_resampled(const Data& data, const Problem& problem, WeightedRows& distin
          (count < summary.order() || static_cast<double>(count) > kLeastResampled * summary.effective_rows);
 }
 
+// Whether a dual with no intercept has a y whose mean is zero.
+bool has_centred_y(const Problem& dual, const Vector& weights) {
+  const Summary& summary = dual.summary;
+  for (Index t = 0; t < summary.targets; ++t) {
+    double total = 0;
+    for (Index i = 0; i < dual.right.rows(); ++i) total += std::sqrt(weights[i]) * dual.right[i][t];
+    if (square(total) > square(kCentredShare) * summary.weight * summary.total_squares(t)) return false;
+  }
+  return dual.right.rows() > 1;
+}
+
+// Data that come centred have spent a row on their means, intercept or not. Counted, that row would make wide
+// data look like an exact fit. So it is reflected out like an intercept, which is then known to be 0.
+void spend_row_if_centred(const Data& data, const WeightedRows& present, const Conventions& conventions,
+                          Problem& problem) {
+  if (problem.regular || conventions.intercept || !has_centred_y(problem, present.weights)) return;
+  const Index rows = problem.summary.rows;  // passing one more keeps the n₀ that scales the columns
+  Problem centred = dual_problem(data, present, rows + 1, {conventions.scale, true, conventions.divisors});
+  Summary& summary = centred.summary;
+  for (Index j = 0; j < std::ssize(summary.centre); ++j) {
+    if (std::abs(summary.centre[j]) * std::sqrt(summary.weight) > kCentredShare * summary.norm[j]) return;
+  }
+  summary.intercept = false;
+  summary.rows = rows;
+  summary.effective_rows -= 1;
+  std::ranges::fill(summary.centre, 0.0);
+  problem = std::move(centred);
+}
+
 Problem wide_problem(const Data& data, const Conventions& conventions) {
   WeightedRows present = present_rows(data);
   const Index rows = std::ssize(present.rows);
   Problem problem = dual_problem(data, present, rows, conventions);
-  if (problem.regular || !merge_repeats(data, rows, present)) return problem;
-  if (std::ssize(present.rows) <= conventions.intercept) return problem;
-  problem = {};
-  return dual_problem(data, present, rows, conventions);
-}
-
-Problem triangle_problem(const Moments& moments, const Conventions& conventions, double effective_rows) {
-  Problem problem;
-  problem.form = Problem::Form::triangle;
-  problem.summary = summary_of(moments, conventions, effective_rows);
-  const Summary& summary = problem.summary;
-  const Index p = summary.predictors, m = summary.targets, order = summary.order(), start = padded(order);
-
-  // [Z₁ | y] in the rows of R. Without an intercept the first of them, which holds the means, stays.
-  const Index skipped = conventions.intercept;
-  Matrix rows(p + 1 - skipped, start + m);
-  for (Index i = 0; i < rows.rows(); ++i) {
-    const double* from = moments.triangle[i + skipped];
-    const auto entry = [&](Index j) {
-      return from[j + 1] + (i + skipped == 0 ? from[0] * moments.shift[j] : 0);
-    };
-    for (Index j = 0; j < order; ++j) rows[i][j] = entry(summary.active[j]) / summary.norm[summary.active[j]];
-    for (Index t = 0; t < m; ++t) rows[i][start + t] = summary.norm[p + t] > 0 ? entry(p + t) : 0;
+  if (WeightedRows distinct; !problem.regular && merge_repeats(data, rows, distinct) &&
+                             std::ssize(distinct.rows) > conventions.intercept) {
+    problem = {};
+    problem = dual_problem(data, present = std::move(distinct), rows, conventions);
   }
-  problem.rss = moments.rss;
-  fold_surplus(rows, order, problem.rss);
-  problem.right = right_part(rows, m);
-  problem.system = Matrix(order, order);
-  for (Index i = 0; i < order; ++i) std::copy_n(rows[i], order, problem.system[i]);
-  problem.regular = is_regular(problem);
+  spend_row_if_centred(data, present, conventions, problem);
   return problem;
 }
 

@@ -25,6 +25,7 @@ Problem settle(const Problem& unsettled);
 Data copied_data(const Problem& unsettled);
 
 // The routes.
+Problem triangle_problem(const Moments& moments, const Conventions& conventions, double effective_rows);
 Problem dual_problem(const Data& data, const WeightedRows& present, Index rows,
                      const Conventions& conventions);
 // Not regular if cross-products would miss the promised accuracy. `means` is set either way.
@@ -32,6 +33,9 @@ Problem gram_problem(const Data& data, const Conventions& conventions, Vector& m
 
 // Turns a gram problem that is not regular into a triangle, if exact dependence is its only fault.
 bool prove_dependence(const Data& data, Problem& problem);
+// How many eigenvalues of a dual are zero. 0 unless that is proved, and the others are well clear of
+// rounding.
+Index proved_nullity(const Problem& dual);
 
 // One pass over the rows, for the residuals r of coefficients on Z₁: a column per target, and then any
 // number of columns whose y is 0.

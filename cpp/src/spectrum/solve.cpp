@@ -6,9 +6,6 @@
 namespace ridgekit {
 namespace {
 
-// A step of refinement squares the error, ε times this, and leaves 5e-12.
-constexpr double kMostRefinable = 1e10;
-
 bool is_dual(const Problem& problem) { return problem.form == Problem::Form::dual; }
 
 // Of the cross-products with k added.
@@ -95,7 +92,8 @@ bool has_full_rank(const Problem& problem) {
 
 bool refinable(const Problem& problem, double k) {
   const Index order = problem.system.rows();
-  if (order < kLeastLargeOrder || !(condition_at(problem, k) <= kMostRefinable)) return false;
+  if (std::min(order, problem.summary.order()) < kLeastLargeOrder) return false;
+  if (!(condition_at(problem, k) <= kMostRefinable)) return false;
   if (has_full_rank(problem)) return true;
   // What no column explains is divided by k in the dual, and its rounding stays: √order less than before.
   return is_dual(problem) ? needs_no_rows(problem, k * std::sqrt(static_cast<double>(order)))

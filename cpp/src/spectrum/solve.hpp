@@ -5,6 +5,9 @@
 
 namespace ridgekit {
 
+// A step of refinement squares the error, which is ε times the condition. From this one it leaves 5e-12.
+inline constexpr double kMostRefinable = 1e10;
+
 // Whether the cross-products of a gram or dual problem, though perhaps too ill conditioned to trust, have no
 // eigenvalue near their own rounding or that of the columns.
 bool has_full_rank(const Problem& problem);
