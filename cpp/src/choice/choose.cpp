@@ -32,14 +32,15 @@ Chosen choose_by_spectrum(const Choice& choice, const Summary& summary, const Sp
   Chosen chosen{Vector(m), choice.is_family() ? Matrix(rank, m) : Matrix()};
   // A function is costly to call, so it gets all the targets at once.
   const Index width = choice.method() == Method::function ? round_up(m, lanes) : lanes;
-  TaskQueue queue(ceil_divide(m, width));
-  team(m <= width ? 1 : threads_for(500.0 * static_cast<double>(rank * m)), [&](int) {
+  const int threads = threads_for(500.0 * static_cast<double>(rank * m));
+  const Index share = threads > 1 ? round_up(ceil_divide(m, threads), width) : m;
+  parallel_blocks(m, share, threads, [&](Index start, Index targets) {
     SpectraBlock block(rank, summary.order(), width, summary.intercept);
     block.share(summary, spectrum, choice.needs_vectors());
     Chooser chooser(choice, block.view);
     chooser.prepare();
-    for (Index task; queue.next(task);) {
-      const Index first = task * width, count = std::min(width, m - first);
+    for (Index first = start; first < start + targets; first += width) {
+      const Index count = std::min(width, m - first);
       block.set_targets(spectrum, first, count);
       chooser.choose();
       std::copy_n(chooser.k(0), count, chosen.k.data() + first);

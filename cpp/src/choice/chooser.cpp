@@ -5,7 +5,7 @@
 namespace ridgekit {
 
 SpectraBlock::SpectraBlock(Index rank, Index predictors, Index width, bool intercept)
-    : values_(2 * (rank + 1) * width, 1.0) {
+    : values_(2 * (rank + 1) * width) {
   view = {rank, predictors, width, width, intercept ? 1.0 : 0.0};
   view.lam = lam();
   view.alpha = alpha();

@@ -7,7 +7,7 @@
 
 namespace ridgekit {
 
-// The storage behind a Spectra.
+// The storage behind a Spectra. It starts uninitialised.
 class SpectraBlock {
  public:
   SpectraBlock(Index rank, Index predictors, Index width, bool intercept);

@@ -13,6 +13,11 @@ constexpr Index kFewTargets = 4;
 constexpr Index kPrivateEntries = 1 << 20;
 constexpr Index kSharedBlockRows = 4 * kPackedDepth;
 
+// The columns past the last whole vector, if they would leave theirs mostly empty. They are summed as rows.
+Index ragged_columns(Index columns) {
+  return columns > kPadding && columns % kPadding <= kPadding / 2 ? columns % kPadding : 0;
+}
+
 CrossProducts sum_part(const Data& data, const Vector& shift, Index size, int part, int parts) {
   const Index p = data.x.columns, m = data.y.columns, columns = block_columns(data);
   CrossProducts result{Matrix::uninitialized(m <= kFewTargets ? columns : p + 1, columns), Vector(p + m, 0.0),
@@ -20,6 +25,7 @@ CrossProducts sum_part(const Data& data, const Vector& shift, Index size, int pa
   Matrix& sums = result.sums;
   Matrix block = Matrix::uninitialized(std::min(size, data.size()), columns);
   const Index stride = block.stride();
+  const Index ragged = m <= kFewTargets ? ragged_columns(columns) : 0, corner = columns - ragged;
   Update update = Update::assign;
   for_blocks(data.size(), size, part, parts, [&](Index first, Index count) {
     result.count += reduce_parts(
@@ -30,18 +36,25 @@ CrossProducts sum_part(const Data& data, const Vector& shift, Index size, int pa
                            shift.data(), block[from], stride);
         },
         [](WeightCount& sum, WeightCount more) { sum += more; });
-    Product product{sums.rows(),
-                    columns,
-                    count,
-                    columns_of(block),
-                    rows_of(block),
-                    into(sums),
-                    std::exchange(update, Update::add),
-                    true};
+    Product product{sums.rows() - ragged, corner,     count,  columns_of(block),
+                    rows_of(block),       into(sums), update, true};
     fetch_ahead(data, first + count, std::min(size, data.size() - first - count), product);
     multiply(product);
+    if (ragged > 0) {
+      multiply({ragged,
+                columns,
+                count,
+                {block[0] + corner, 1, stride},
+                rows_of(block),
+                into(sums, corner),
+                update});
+    }
+    update = Update::add;
     if (m > kFewTargets) kernels().add_squares(block[0], count, p + 1, m, stride, result.squares.data() + p);
   });
+  for (Index j = corner; j < columns; ++j) {
+    for (Index i = 0; i < corner; ++i) sums[i][j] = sums[j][i];
+  }
   for (Index j = 0; j < p; ++j) result.squares[j] = sums[j][j];
   for (Index j = p + 1; j < sums.rows(); ++j) result.squares[j - 1] = sums[j][j];
   return result;
