@@ -14,8 +14,9 @@ install_and_run() {
   clean/bin/ridgekit compare hald | grep kibria_med
 }
 
-# pip builds a wheel to install an sdist, so keep that one and save a build.
-"$tools/bin/pip" wheel --quiet --no-deps --no-cache-dir --wheel-dir dist dist/*.tar.gz
+# pip builds a wheel to install an sdist, so take that one from its cache and save a build.
+install_and_run --cache-dir dist/cache dist/*.tar.gz
+find dist/cache -name 'ridgekit-*.whl' -exec mv {} dist \;
 python3 "$repository/.ci/check_wheel.py" dist/*.whl
 install_and_run dist/*.whl
 install_and_run "git+file://$repository"
