@@ -53,6 +53,7 @@ add_library(ridgekit
   src/choice/holdout.cpp
   src/choice/low_rank.cpp
   src/choice/parser.cpp
+  src/choice/row_block.cpp
   src/fit/diagnose.cpp
   src/fit/fit.cpp
   src/fit/inference.cpp

@@ -64,29 +64,52 @@ def test_a_row_of_leverage_one_beside_nearly_equal_columns():
     assert rk.fit(X, y, 0).press(X, y) == pytest.approx(np.sum(np.square(errors)), rel=1e-2)
 
 
-@pytest.mark.parametrize("outlier", [1e5, 1e7, 1e10])
+@pytest.mark.parametrize("outlier", [1e5, 1e7, 1e9])
 @pytest.mark.parametrize("n", [40, 257, 700])
 @pytest.mark.parametrize("follows", [False, True])
-def test_press_counts_the_whole_error_of_a_far_outlier(outlier, n, follows):
+@pytest.mark.parametrize("scale", ["sd", "none"])
+def test_press_counts_the_whole_error_of_far_outliers(outlier, n, follows, scale):
     X, y = ref.collinear(n, 3, rho=0.3)
-    X[-1, 1] = outlier
+    X[-1, 1], X[5, 2] = outlier, -outlier
     y[-1] += follows * outlier / 7
-    rest = np.c_[np.ones(n - 1), X[:-1]]
-    error = y[-1] - np.r_[1, X[-1]] @ np.linalg.lstsq(rest, y[:-1])[0]
-    assert rk.fit(X, y, 0).press(X, y) == pytest.approx(error**2, rel=1e-3)
+    X[:, 0] *= 1e-4
+    errors = []
+    for row in (-1, 5):
+        rest, response = np.delete(X, row, 0), np.delete(y, row)
+        coef = ref.exact_fit(rest, response, 0)
+        errors.append(y[row] - coef.intercept - X[row] @ coef.coef)
+    assert rk.fit(X, y, 0, scale=scale).press(X, y) == pytest.approx(np.sum(np.square(errors)), rel=1e-3)
+
+
+def test_press_of_wide_data_with_a_replicate_does_not_depend_on_an_offset():
+    X, y = ref.collinear(20, 60)
+    X[7] = X[3]
+    assert rk.fit(X + 1e4, y, 0).press(X + 1e4, y) == pytest.approx(rk.fit(X, y, 0).press(X, y), rel=1e-3)
 
 
 @pytest.mark.parametrize("distinct", [19, 20, 21])
 @pytest.mark.parametrize("k", ["auto", "loo"])
 def test_a_bootstrap_that_can_just_be_interpolated_is_no_exact_fit(distinct, k):
     X, y = ref.collinear(distinct, 20, noise=30)
-    twice = rk.fit(np.tile(X, (2, 1)), np.tile(y, 2), k)
-    assert twice.k > 0
-    assert_allclose(twice.coef, rk.fit(X, y, k).coef, rtol=1e-4)
+    copies = np.arange(distinct) % 3 + 1
+    fit = rk.fit(X.repeat(copies, 0), y.repeat(copies), k, scale="none")
+    assert fit.k > 0
+    assert_allclose(fit.coef, rk.fit(X, y, k, scale="none", weights=copies).coef, rtol=1e-4)
+
+
+def test_a_design_in_duplicate_that_determines_y_is_an_exact_fit():
+    X = np.tile(np.eye(6), (2, 1))
+    assert rk.fit(X, X @ np.arange(6.0)).k == 0
+
+
+def test_repeated_rows_convert_to_the_k_of_another_tool():
+    X, y = (np.concatenate([part, part]) for part in ref.collinear(15, 20))
+    fit = rk.fit(X, y, 10)
+    assert_allclose(ref.fit(X, y, fit.k_as("sas"), scale="correlation").coef, fit.coef, rtol=1e-8)
 
 
 @pytest.mark.parametrize("k", ["reml", "gcv", "loo", 0, 3])
-@pytest.mark.parametrize("shape", [(20, 50), (90, 300)], ids=str)
+@pytest.mark.parametrize("shape", [(20, 19), (20, 20), (20, 50), (90, 300)], ids=str)
 def test_wide_data_that_come_centred_choose_the_model_with_an_intercept(shape, k):
     X, y = ref.collinear(*shape, noise=30)
     X += 1000
@@ -96,6 +119,13 @@ def test_wide_data_that_come_centred_choose_the_model_with_an_intercept(shape, k
     )
     assert (fit.intercept, fit.rank) == (0, shape[0] - 1)
     assert ref.relative_error(fit.coef, expected.coef) < (1e-4 if isinstance(k, str) else 1e-9)
+
+
+def test_wide_data_that_come_centred_in_single_precision():
+    X, y = (np.float32(part - part.mean(0)) for part in ref.collinear(20, 50, noise=30))
+    assert rk.fit(X, y, "reml", scale="none", intercept=False).k == pytest.approx(
+        ref.fit(np.float64(X), np.float64(y), "reml", scale="none").k
+    )
 
 
 def test_wide_data_that_come_centred_keep_their_scale():

@@ -31,7 +31,6 @@ void bind_summary(py::module_& module) {
       .def_property_readonly("scale", [](const Summary& summary) { return name_of(summary.scale); })
       .def_readonly("intercept", &Summary::intercept)
       .def_readonly("rows", &Summary::rows)
-      .def_property_readonly("free_rows", &Summary::free_rows)
       .def_readonly("weight", &Summary::weight)
       .def_property_readonly(
           "active", [](const Summary& summary) { return Indexes(summary.order(), summary.active.data()); })

@@ -65,7 +65,7 @@ def comparison_table(
     statistics, (coef, intercept) = model.statistics(), model.coefficients()
     mse, shrinkage = statistics["mse"], result.abs_shrinkage
     if standardized:
-        sd = np.sqrt(summary.total_squares[0] / summary.free_rows) or 1.0
+        sd = np.sqrt(summary.total_squares[0] / (summary.rows - summary.intercept)) or 1.0
         coef, intercept = coef * summary.divisors / sd, 0 * intercept + 0.0
         mse, shrinkage = mse / sd**2, shrinkage / sd
     columns = {

@@ -30,7 +30,6 @@ class Summary:
     scale: str
     intercept: bool
     rows: int
-    free_rows: float
     weight: float
     active: _Array
     total_squares: _Array

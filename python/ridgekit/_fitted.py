@@ -245,7 +245,7 @@ class Fit:
                 f'{tool} centres and standardises the columns, so no penalty there matches scale="none" or '
                 "a fit without an intercept"
             )
-        correlation_form = self._solved.k / (summary.free_rows if self.scale == "sd" else 1)
+        correlation_form = self._solved.k / (summary.rows - 1 if self.scale == "sd" else 1)
         return self._per_target(correlation_form * from_correlation_form[name])
 
     def save(self, path: str | os.PathLike[str]) -> None:

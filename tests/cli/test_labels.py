@@ -62,3 +62,9 @@ def test_padded_predictors_are_numbers(run, words):
     Path("data.csv").write_text("code,a,y\n01,1,5\n1,2,7\n002,0,6\n10,1,32\n")
     slopes = entries(run(f"fit data.csv {words} {OLS}"), "term", "ridge")
     assert slopes == pytest.approx({"(intercept)": 0, "code": 3, "a": 2}, abs=1e-9)
+
+
+@pytest.mark.parametrize(("codes", "told"), [(["1", "1.0", "2"], True), (["01", "02"], False)])
+def test_one_number_written_as_two_labels_is_told_of(run, codes, told):
+    write(codes)
+    assert ("in two ways" in run(f"fit data.csv -y y --by code {OLS}").err) == told

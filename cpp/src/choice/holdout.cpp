@@ -12,19 +12,6 @@
 namespace ridgekit {
 namespace {
 
-// Less slack than this is mostly the rounding of 1 − h.
-constexpr double kDoubtfulSlack = 1e-9;
-
-// The hat matrix at k = 0.
-double hat_entry(const Projection& rows, Index i, const Projection& others, Index j) {
-  return std::transform_reduce(rows.u[i], rows.u[i] + rows.u.columns(), others.u[j],
-                               std::sqrt(rows.share[i] * others.share[j]));
-}
-
-Index rows_per_block(const RowSource& source, const Spectrum& spectrum) {
-  return std::min(source.size(), block_rows(2 * spectrum.rank() + 16));
-}
-
 // What each k adds to the residuals of a block, u · diag(g) · lost, for one target after another. If `lost`
 // has low rank, u meets only its left factor, for a vector of targets at a time.
 class Changes {
@@ -112,102 +99,6 @@ void check_fold(const Data& data, const Selection& rows) {
 }
 
 }  // namespace
-
-RowBlock::RowBlock(const RowSource& source, const Spectrum& spectrum, std::span<const Index> targets,
-                   Rows kind)
-    : signal(spectrum.rank(), std::ssize(targets)),
-      source_(source),
-      spectrum_(spectrum),
-      targets_(targets),
-      kind_(kind) {
-  const Index size = rows_per_block(source, spectrum);
-  projection = {Matrix(size, spectrum.rank()), Matrix::uninitialized(size, source.targets()), Vector(size)};
-  squares_ = Matrix::uninitialized(size, spectrum.rank());
-  residual = Matrix(size, std::ssize(targets));
-  slack.resize(size);
-  for (Index c = 0; c < spectrum.rank(); ++c) {
-    const double length = std::sqrt(spectrum.lam[c]);
-    for (Index t = 0; t < std::ssize(targets); ++t) signal[c][t] = length * spectrum.alpha[c][targets[t]];
-  }
-}
-
-// A far outlier has a little slack, and the only row of some dummy has none. The rest of the row of the hat
-// matrix tells them apart with no cancellation, for there Σh² is the slack and −Σhe the residual. That costs
-// a pass, so it is taken only if a few rows at hand, or the row's own residual, show more than rounding.
-void RowBlock::measure_slack(Index row, Index first) {
-  slack[row] = 0;
-  if (spectrum_.rank() == 0) return;
-  const Index m = std::ssize(targets_);
-  const double spread = spectrum_.lam.front() / spectrum_.lam.back();
-  constexpr Index kWitnesses = 16;
-  const double rounding = std::min(64 * kEpsilon * spread, std::max(1e-9, 64 * kEpsilon * std::sqrt(spread)));
-  bool is_linked = rows < kWitnesses;
-  for (Index j = 0; j < std::min(rows, kWitnesses); ++j)
-    is_linked |= j != row && std::abs(hat_entry(projection, row, projection, j)) > rounding;
-  for (Index t = 0; t < m; ++t) {
-    const double size = square(projection.y[row][targets_[t]]) + spectrum_.rss[targets_[t]];
-    is_linked |= square(residual[row][t]) > square(rounding) * size;
-  }
-  if (!is_linked) return;
-
-  RowBlock others(source_, spectrum_, targets_, Rows::unseen);
-  double squares = 0;
-  std::fill_n(residual[row], m, 0.0);
-  for_blocks(source_.size(), capacity(), 0, 1, [&](Index from, Index count) {
-    others.load(from, count);
-    for (Index j = 0; j < count; ++j) {
-      const double h = from + j == first + row ? 0 : hat_entry(projection, row, others.projection, j);
-      squares += square(h);
-      for (Index t = 0; t < m; ++t) residual[row][t] -= h * others.residual[j][t];
-    }
-  });
-  if (squares > square(rounding)) slack[row] = squares;
-}
-
-// With no slack, a row's error is a ratio of sums weighted by 1 / λ, which would magnify the rounding in
-// the short components that the row has no part in.
-void RowBlock::drop_rounding(Index row) {
-  for (Index c = 0; c < spectrum_.rank(); ++c) {
-    const double rounding = std::min(square(16 * kEpsilon) * spectrum_.lam[0] / spectrum_.lam[c], 1e-10);
-    if (squares_[row][c] < rounding) squares_[row][c] = projection.u[row][c] = 0;
-  }
-}
-
-void RowBlock::load(Index first, Index count) {
-  rows = count;
-  source_.project(first, count, projection, scratch_);
-  const Matrix& u = projection.u;
-  for (Index i = 0; i < count; ++i) slack[i] = 1 - projection.share[i];
-  kernels().square_rows(u[0], count, u.columns(), u.stride(), squares_[0], slack.data());
-  combine(signal, residual);
-  const Index m = std::ssize(targets_);
-  for (Index i = 0; i < count; ++i) {
-    double* const row = residual[i];
-    for (Index t = 0; t < m; ++t) row[t] = projection.y[i][targets_[t]] - row[t];
-    if (kind_ == Rows::unseen) continue;
-    if (kind_ == Rows::fitted && slack[i] < kDoubtfulSlack) measure_slack(i, first);
-    // An absent row keeps its slack of exactly 1.
-    const bool interpolated = kind_ == Rows::fitted ? slack[i] == 0 : slack[i] < 1;
-    if (interpolated) {
-      slack[i] = 0;
-      if (kind_ == Rows::fitted) drop_rounding(i);
-    } else if (slack[i] < least_slack * (1 - projection.share[i])) {
-      least_slack = slack[i] / (1 - projection.share[i]);
-    }
-    for (Index t = 0; t < m; ++t) {
-      if (interpolated || spectrum_.rss[targets_[t]] == 0) row[t] = 0;
-    }
-  }
-}
-
-void RowBlock::combine(const Matrix& weights, Matrix& out) const {
-  const Matrix& u = projection.u;
-  multiply({rows, weights.columns(), u.columns(), rows_of(u), rows_of(weights), into(out)});
-}
-
-void RowBlock::combine_squares(const Matrix& weights, Matrix& out) const {
-  multiply({rows, weights.columns(), squares_.columns(), rows_of(squares_), rows_of(weights), into(out)});
-}
 
 int parts_for(const RowSource& source, const Spectrum& spectrum, Index products) {
   const double entries = static_cast<double>(source.size()) * static_cast<double>(spectrum.rank() + 8);

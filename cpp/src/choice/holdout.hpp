@@ -6,50 +6,10 @@
 
 #include <functional>
 
+#include "choice/row_block.hpp"
 #include "ridgekit/fit.hpp"
-#include "spectrum/projection.hpp"
 
 namespace ridgekit {
-
-// Whose rows a RowSource holds.
-enum class Rows {
-  unseen,
-  fitted,
-  interpolated,  // fitted, with as many components as free rows: every slack is 0
-};
-
-inline Rows fitted_rows(const Summary& summary, const Spectrum& spectrum) {
-  return static_cast<double>(spectrum.rank()) >= summary.free_rows() ? Rows::interpolated : Rows::fitted;
-}
-
-// One thread's block of rows, and what follows from it for some of the targets.
-class RowBlock {
- public:
-  RowBlock(const RowSource& source, const Spectrum& spectrum, std::span<const Index> targets, Rows kind);
-
-  Index capacity() const { return projection.u.rows(); }
-  void load(Index first, Index count);
-  // out = u · weights, and out = u² · weights.
-  void combine(const Matrix& weights, Matrix& out) const;
-  void combine_squares(const Matrix& weights, Matrix& out) const;
-
-  Index rows = 0;
-  Projection projection;
-  Matrix signal;           // g: a column per chosen target
-  Matrix residual;         // at k = 0
-  Vector slack;            // 1 − h at k = 0
-  double least_slack = 1;  // as a share of its value at k = ∞, over rows that have any
-
- private:
-  void measure_slack(Index row, Index first);
-  void drop_rounding(Index row);
-
-  const RowSource& source_;
-  const Spectrum& spectrum_;
-  std::span<const Index> targets_;
-  Rows kind_;
-  Matrix squares_, scratch_;
-};
 
 // How many threads a pass over the rows deserves, at `products` multiplications per entry of u.
 int parts_for(const RowSource& source, const Spectrum& spectrum, Index products);

@@ -1,5 +1,7 @@
 #include "spectrum/decompose.hpp"
 
+#include <stdexcept>
+
 #include "platform/dense.hpp"
 #include "platform/lapack.hpp"
 #include "platform/message.hpp"
@@ -227,6 +229,7 @@ Decomposition decompose_dual(const Problem& problem, Detail detail, Index nullit
 }
 
 Decomposition decompose(const Problem& problem, Detail detail) {
+  if (!is_settled(problem)) throw std::logic_error("a problem was decomposed before it was settled");
   const Summary& summary = problem.summary;
   if (summary.order() == 0) {
     Spectrum spectrum{{}, {}, Matrix(0, summary.targets), Vector(summary.targets)};

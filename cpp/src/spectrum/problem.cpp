@@ -1,4 +1,6 @@
 // Picks the route, and counts the rows that really carry information.
+#include <numeric>
+
 #include "moments/triangle.hpp"
 #include "platform/dense.hpp"
 #include "platform/threads.hpp"
@@ -11,8 +13,6 @@ namespace {
 
 // A bootstrap keeps 63% of the rows, and seldom less than this.
 constexpr double kLeastResampled = 0.4;
-// A mean below this share of its column's spread is the rounding that centring left.
-constexpr double kCentredShare = 1e-10;
 // A copy of so few rows is still O(p²).
 constexpr Index kMostCopiedRowsPerColumn = 8;
 
@@ -32,55 +32,63 @@ void discount_repeats(Problem& problem) {
 }
 
 // Whether tall data would leave no residual freedom but for repeated rows. With about as many distinct rows
-// as columns, they might instead be dummies that determine y; those repeat more often than a bootstrap.
+// as columns, they might instead be a design that determines y: that repeats more often than a bootstrap
+// does, or more evenly.
 bool is_resampled(const Data& data, const Problem& problem, WeightedRows& distinct) {
   const Summary& summary = problem.summary;
   if (problem.regular && (summary.targets == 0 || !is_exact(problem.rss))) return false;
   if (!merge_repeats(data, summary.order() + summary.intercept, distinct)) return false;
   const Index count = std::ssize(distinct.rows);
-  return count > summary.intercept &&
-         (count < summary.order() || static_cast<double>(count) > kLeastResampled * summary.effective_rows);
+  if (count < summary.order()) return count > summary.intercept;
+  Buffer<Index> copies(count, 0);
+  for (const Index place : distinct.original) ++copies[place];
+  return static_cast<double>(count) > kLeastResampled * summary.effective_rows &&
+         std::ranges::min(copies) < std::ranges::max(copies);
 }
 
-// Whether a dual with no intercept has a y whose mean is zero.
-bool has_centred_y(const Problem& dual, const Vector& weights) {
-  const Summary& summary = dual.summary;
-  for (Index t = 0; t < summary.targets; ++t) {
-    double total = 0;
-    for (Index i = 0; i < dual.right.rows(); ++i) total += std::sqrt(weights[i]) * dual.right[i][t];
-    if (square(total) > square(kCentredShare) * summary.weight * summary.total_squares(t)) return false;
-  }
-  return dual.right.rows() > 1;
+// `extra_rows` adds to the n that scales the columns.
+Problem wide_problem(const Data& data, const Conventions& conventions, Index extra_rows = 0) {
+  WeightedRows present = present_rows(data);
+  const Index count = std::ssize(present.rows), rows = count + extra_rows;
+  Problem problem = dual_problem(data, present, rows, conventions);
+  if (problem.regular || !merge_repeats(data, count, present)) return problem;
+  if (std::ssize(present.rows) <= conventions.intercept) return problem;
+  problem = {};
+  return dual_problem(data, present, rows, conventions);
 }
 
-// Data that come centred have spent a row on their means, intercept or not. Counted, that row would make wide
-// data look like an exact fit. So it is reflected out like an intercept, which is then known to be 0.
-void spend_row_if_centred(const Data& data, const WeightedRows& present, const Conventions& conventions,
-                          Problem& problem) {
-  if (problem.regular || conventions.intercept || !has_centred_y(problem, present.weights)) return;
-  const Index rows = problem.summary.rows;  // passing one more keeps the n₀ that scales the columns
-  Problem centred = dual_problem(data, present, rows + 1, {conventions.scale, true, conventions.divisors});
-  Summary& summary = centred.summary;
-  for (Index j = 0; j < std::ssize(summary.centre); ++j) {
-    if (std::abs(summary.centre[j]) * std::sqrt(summary.weight) > kCentredShare * summary.norm[j]) return;
+// Whether each column's mean is no more than the rounding that centring leaves.
+bool is_centred(const Table& table, const WeightedRows& present) {
+  const Index n = std::ssize(present.rows);
+  const double weight = std::reduce(present.weights.begin(), present.weights.end());
+  Vector values(n);
+  for (Index j = 0; j < table.columns; ++j) {
+    kernels().load(single_column(table, j), Selection::of(present.rows), nullptr, values.data(), 1);
+    double total = 0, squares = 0;
+    for (Index i = 0; i < n; ++i)
+      total += present.weights[i] * values[i], squares += present.weights[i] * square(values[i]);
+    const double share = (table.separate ? table.separate[j].type : table.type) == Type::f32 ? 1e-5 : 1e-10;
+    if (!(std::abs(total) <= share * std::sqrt(weight * squares) && squares < kInfinity)) return false;
   }
+  return n > 1;
+}
+
+// Data that come centred have spent a row on their means, intercept or not. Counted, that row would make
+// them look like an exact fit if they have no other to spare.
+bool has_spent_last_row(const Data& data, const Conventions& conventions) {
+  if (conventions.intercept || data.size() > data.x.columns + 1) return false;
+  const WeightedRows present = present_rows(data);
+  return is_centred(data.y, present) && is_centred(data.x, present);
+}
+
+// The row is reflected out like an intercept, which is then known to be 0.
+Problem centred_problem(const Data& data, const Conventions& conventions) {
+  Problem problem = wide_problem(data, {conventions.scale, true, conventions.divisors}, 1);
+  Summary& summary = problem.summary;
   summary.intercept = false;
-  summary.rows = rows;
+  summary.rows -= 1;
   summary.effective_rows -= 1;
   std::ranges::fill(summary.centre, 0.0);
-  problem = std::move(centred);
-}
-
-Problem wide_problem(const Data& data, const Conventions& conventions) {
-  WeightedRows present = present_rows(data);
-  const Index rows = std::ssize(present.rows);
-  Problem problem = dual_problem(data, present, rows, conventions);
-  if (WeightedRows distinct; !problem.regular && merge_repeats(data, rows, distinct) &&
-                             std::ssize(distinct.rows) > conventions.intercept) {
-    problem = {};
-    problem = dual_problem(data, present = std::move(distinct), rows, conventions);
-  }
-  spend_row_if_centred(data, present, conventions, problem);
   return problem;
 }
 
@@ -131,6 +139,7 @@ Problem prepare(const Moments& moments, const Conventions& conventions, double e
 
 Problem prepare(const Data& data, const Conventions& conventions, std::optional<double> k) {
   check_shapes(data);
+  if (has_spent_last_row(data, conventions)) return centred_problem(data, conventions);
   if (data.size() - conventions.intercept < data.x.columns) return wide_problem(data, conventions);
   return tall_problem(data, conventions, k);
 }

@@ -5,7 +5,7 @@
 
 #include "moments/rows.hpp"
 #include "platform/dense.hpp"
-#include "platform/numbers.hpp"
+#include "spectrum/summary.hpp"
 
 namespace ridgekit {
 namespace {
@@ -32,6 +32,7 @@ TableRows::TableRows(const Data& data, const Summary& summary, const Spectrum& s
     : data_(data), summary_(summary), basis_(summary.predictors + 1, spectrum.rank()) {
   Vector inverse_length = spectrum.lam;
   for (double& value : inverse_length) value = 1 / std::sqrt(value);
+  double vif_sum = 0;
   double* const ones = basis_[summary.predictors];
   for (Index i = 0; i < summary.order(); ++i) {
     const Index j = summary.active[i];
@@ -39,8 +40,12 @@ TableRows::TableRows(const Data& data, const Summary& summary, const Spectrum& s
     for (Index c = 0; c < spectrum.rank(); ++c) {
       basis_[j][c] = spectrum.vectors[i][c] * scale * inverse_length[c];
       ones[c] -= remainder * basis_[j][c];
+      vif_sum += square(basis_[j][c] * summary.norm[j]);
     }
   }
+  // The first is what cross-products may leave, and the second what QR does.
+  if (summary.free_rows() > static_cast<double>(summary.order()))
+    hat_rounding_ = std::max(1e-9, 4 * longest_zero(summary) * std::sqrt(vif_sum));
 }
 
 void TableRows::project(Index first, Index count, Projection& out, Matrix& block) const {

@@ -2,6 +2,7 @@
 // orthonormal, and the hat matrix at any k is u diag(δ) u'.
 #pragma once
 
+#include "platform/numbers.hpp"
 #include "ridgekit/data.hpp"
 #include "spectrum/decompose.hpp"
 
@@ -19,6 +20,9 @@ class RowSource {
   virtual Index targets() const = 0;
   // `out` has room for `count` rows. `scratch` is the calling thread's own, and may be empty.
   virtual void project(Index first, Index count, Projection& out, Matrix& scratch) const = 0;
+  // A row of the hat matrix, less its diagonal entry, may be this long by rounding alone. Infinite where that
+  // is not known or, as for wide data, of no use.
+  virtual double hat_rounding() const { return kInfinity; }
 
  protected:
   ~RowSource() = default;
@@ -32,11 +36,13 @@ class TableRows final : public RowSource {
   Index size() const override { return data_.size(); }
   Index targets() const override { return data_.y.columns; }
   void project(Index first, Index count, Projection& out, Matrix& scratch) const override;
+  double hat_rounding() const override { return hat_rounding_; }
 
  private:
   const Data& data_;
   const Summary& summary_;
   Matrix basis_;  // maps [X − centre, 1] to u
+  double hat_rounding_ = kInfinity;
 };
 
 class StoredRows final : public RowSource {

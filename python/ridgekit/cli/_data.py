@@ -132,6 +132,9 @@ def choose_columns(
             raise ValueError(
                 f"a column has no name, and may hold row numbers; leave it out with --drop {name}, or name it"
             )
+    for name in [*labels, *categories]:
+        if name not in table.text and table.as_labels(name).nunique() > table.frame[name].nunique():
+            output.notices.append(f"column {name!r} writes a number in two ways, which count as two labels")
     return Columns(response, predictors, weights, list(labels), formula, categories)
 
 
