@@ -21,7 +21,7 @@ NodeId Graph::intern(Op op, NodeId a, NodeId b, double constant) {
     node.nonnegative &= nodes_[operand].nonnegative;
   }
   if (op == Op::negate || op == Op::log || op == Op::subtract || constant < 0) node.nonnegative = false;
-  if (op == Op::sqrt || op == Op::abs || op == Op::exp) node.nonnegative = true;
+  if (op == Op::sqrt || op == Op::abs || op == Op::exp || op == Op::raise) node.nonnegative = true;
   if (op >= Op::sum) node.is_vector = false;
   if (op == Op::lam || op == Op::alpha || op == Op::spread || op == Op::sort) node.is_vector = true;
   nodes_.push_back(node);
@@ -31,12 +31,15 @@ NodeId Graph::intern(Op op, NodeId a, NodeId b, double constant) {
 // Small whole and half powers are both faster and more exact without logarithms.
 NodeId Graph::power(NodeId base, NodeId exponent) {
   const double value = nodes_[exponent].constant;
-  if (nodes_[exponent].op != Op::constant || value == 0 || std::abs(value) > 16)
-    return intern(Op::power, base, exponent, 0);
+  const auto by_logarithm = [&] {  // which the powers of one base can share, if it has no sign to keep
+    return nodes_[base].nonnegative ? intern(Op::raise, apply(Op::log, base), exponent, 0)
+                                    : intern(Op::power, base, exponent, 0);
+  };
+  if (nodes_[exponent].op != Op::constant || value == 0 || std::abs(value) > 16) return by_logarithm();
   if (value < 0) return apply(Op::divide, constant(1), power(base, constant(-value)));
   if (value == 0.5) return apply(Op::sqrt, base);
   if (value == 1) return base;
-  if (value != std::floor(value)) return intern(Op::power, base, exponent, 0);
+  if (value != std::floor(value)) return by_logarithm();
   const NodeId half = power(base, constant(std::floor(value / 2))), even = apply(Op::multiply, half, half);
   return std::fmod(value, 2) == 0 ? even : apply(Op::multiply, even, base);
 }

@@ -213,6 +213,9 @@ template <Index Vectors>
     case Op::multiply: return step.binary([](Vec x, Vec y) { return x * y; });
     case Op::divide: return step.binary([](Vec x, Vec y) { return x / y; });
     case Op::power: return step.power();
+    case Op::raise:
+      return step.binary(
+          [](Vec x, Vec y) { return exponential(select((x == 0.0) | (y == 0.0), Vec(0.0), x * y)); });
     case Op::minimum: return step.binary(kSmaller);
     case Op::maximum: return step.binary(kLarger);
     case Op::sum: return step.reduce([](Vec x, Vec y) { return x + y; });

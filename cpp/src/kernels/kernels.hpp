@@ -95,8 +95,8 @@ enum class Op : std::uint8_t {
   constant, lam, alpha, rss, rows, free_rows, predictors, rank, vif_max,
   // Σλ, Σα̂² and Σλα̂², which are known without the eigenvalues.
   trace, ols_squares, explained,
-  // Entry by entry; `spread` makes a vector of a scalar.
-  spread, negate, sqrt, abs, log, exp, add, subtract, multiply, divide, power, minimum, maximum,
+  // Entry by entry. `spread` makes a vector of a scalar, and `raise` is a power given its base's logarithm.
+  spread, negate, sqrt, abs, log, exp, add, subtract, multiply, divide, power, raise, minimum, maximum,
   // From vectors to a scalar, but for `sort`.
   sum, dot, min, max, gmean, sort, quantile,
 };

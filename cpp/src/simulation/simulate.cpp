@@ -77,10 +77,11 @@ class Simulation {
 
   bool with_basis() const { return leaves_out_ || !errors_.spherical_normal(); }
 
-  // One strip of vectors, unless a call to a function must be spread over many replications.
+  // As many strips of vectors as stay in the L1 cache, unless a call to a function must be spread over more.
   Index block_width(const Scenario& scenario) const {
     if (experiment_.redraw) return kernels().lanes;
-    const Index wanted = calls_out_ ? 2560 : kStripWidth;
+    const Index strips = scenario.p <= 5 && !with_basis() ? 4 : 1;
+    const Index wanted = calls_out_ ? 2560 : strips * kStripWidth;
     const Index affordable = (1 << 20) / (with_basis() ? scenario.n : scenario.p);
     return padded(std::max<Index>(1, std::min({wanted, affordable, chunk_, experiment_.replications})));
   }
