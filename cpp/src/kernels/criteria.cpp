@@ -144,22 +144,18 @@ struct Minima {
 // The points of a scan. Among the eigenvalues a slope varies on a scale of about 1 in log k; beyond them
 // it has at most one root each way, so the steps grow. T is one double or one number per lane.
 template <class T>
-class Grid {
- public:
-  Grid(T lam_min, T lam_max) : low_(lam_min * (1 / kMargin)), high_(lam_max * kMargin), end(high_ * kTail) {}
+struct Grid {
+  static constexpr double kStep = 1.65, kMargin = 4.5, kTail = 2e11;
+
+  Grid(T lam_min, T lam_max) : low(lam_min * (1 / kMargin)), high(lam_max * kMargin), end(high * kTail) {}
 
   T after(T k) const {
-    if (!any((k < low_) | (k > high_))) return k * kStep;
-    const T next = k * kStep * select(k < low_, sqrt(low_ / k), max(T(1.0), (k / high_) * (k / high_)));
+    if (!any(k < low || k > high)) return k * kStep;
+    const T next = k * kStep * select(k < low, sqrt(low / k), max(T(1.0), (k / high) * (k / high)));
     return select(next < end, next, end);
   }
 
- private:
-  static constexpr double kStep = 1.65, kMargin = 4.5, kTail = 2e11;
-  T low_, high_;
-
- public:
-  const T end;
+  T low, high, end;
 };
 
 // Calls turn(lanes, bracket) wherever the slope turns upward, in order of k. Returns the last slope.
@@ -200,7 +196,7 @@ Vec scan_alike(const Criterion& criterion, Vec first, Vec first_slope, Turn turn
 template <class Criterion>
 Minima minima_of(const Criterion& criterion, double tolerance = kTolerance) {
   const LaneSpectra& s = criterion.s;
-  const Vec start = max(criterion.start(), s.least_k());
+  const Vec start = max(criterion.start(), max(s.least_k(), Vec(1e-320)));  // a scan cannot leave 0
   const Vec first = select(start < s.most_k(), start, s.most_k()), first_slope = criterion.slope(first);
   Minima minima;
   if (any(first_slope >= 0.0)) minima.offer(first_slope >= 0.0, 0.0, criterion.value(s.least_k()));

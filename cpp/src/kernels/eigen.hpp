@@ -91,7 +91,7 @@ template <class T, class Active>
     const T off = select(active, e[i], T(0.0)), coupling = off * off, here = shifted(i);
     const T pivot = minor * inverse_scale, beside = cosine * off, below = cosine * pivot;
     T squares = minor * minor + coupling * scale_squared;
-    if (const auto rescales = (squares < T(square(kTiny))) | (squares > T(1 / square(kTiny))); any(rescales))
+    if (const auto rescales = squares < T(square(kTiny)) || squares > T(1 / square(kTiny)); any(rescales))
         [[unlikely]] {
       minor = select(rescales, select(abs(pivot) < T(kTiny), T(kTiny), pivot), minor);
       last_minor = select(rescales, cosine, last_minor);

@@ -109,6 +109,7 @@ Index proved_nullity(const Problem& dual) {
 
   Matrix& combinations = strong.solution;
   for (Index w = 0; w < count; ++w) combinations[weak[w]][w] = -1;
+  // A step of refinement, since the combinations are only as exact as the cross-products.
   Matrix gradient(system.rows(), count);
   const Matrix rough = from_dual(dual, combinations);
   multiply({gradient.rows(), count, rough.rows(), columns_of(dual.transposed), rows_of(rough), into(gradient),
