@@ -5,9 +5,10 @@
 namespace ridgekit::RIDGEKIT_LEVEL {
 namespace {
 
-void augment(const System<const double>& shared, const double* diagonal, bool probes, Index first,
+void augment(const System<const double>& system, const double* diagonal, bool probes, Index first,
              Index count, double* out, Index stride) {
-  const auto [order, targets, matrix, right] = shared;
+  const Index order = system.order, targets = system.targets;
+  const Strided<const double> matrix = system.matrix, right = system.right;
   const Index start = round_up(order, kPadding), end = round_up(targets + (probes ? kProbes : 0), kPadding);
   for (Index i = first; i < first + count; ++i) {
     double* const row = out + i * stride;

@@ -235,11 +235,11 @@ void window_sums(const double* block, Index windows, Index columns, Index stride
 void standardize(const System<const double>& shared_sums, const Standardizing& columns, Index first,
                  Index count, const System<double>& shared_out) {
   const auto [order, targets, sums, right_sums] = shared_sums;
-  const auto [total, inverse, share] = columns;
+  const double *const total = columns.total, *const inverse = columns.inverse;
   const System<double> out = shared_out;
   const Index start = round_up(order, kPadding);
   for (Index i = first; i < first + count; ++i) {
-    const Vec offset = total[i] * share, scale = inverse[i];
+    const Vec offset = total[i] * columns.share, scale = inverse[i];
     const auto standardized = [&](const double* products, Index j) {
       const Vec factor = load(inverse + j);
       return select(factor > 0.0, fnma(offset, load(total + j), load(products)) * scale * factor, Vec(0.0));
