@@ -4,8 +4,8 @@
 
 #include <array>
 
-inline constexpr int kRows = 50;
-inline constexpr int kColumns = 8;
+inline constexpr int kRows = ROWS;
+inline constexpr int kColumns = COLUMNS;
 
 struct Sample {
   std::array<double, kRows * kColumns> x;  // row-major
@@ -26,4 +26,4 @@ struct HandWritten {
 };
 
 extern const HandWritten kSizedAtRunTime;      // as ridgekit is
-extern const HandWritten kSizedAtCompileTime;  // 50 × 8 and nothing else
+extern const HandWritten kSizedAtCompileTime;  // this shape and nothing else

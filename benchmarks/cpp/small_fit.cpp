@@ -1,4 +1,4 @@
-// The latency of one 50 × 8 fit through a Workspace, beside hand-written Eigen code. Each fit is timed
+// The latency of one small fit through a Workspace, beside hand-written Eigen code. Each fit is timed
 // alone, clock reading included. Exits with 1 if the results disagree.
 #include <algorithm>
 #include <chrono>
