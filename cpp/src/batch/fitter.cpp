@@ -10,9 +10,8 @@
 namespace ridgekit {
 namespace {
 
-// Past these sizes a vector of problems has outgrown the cache. With a given k one problem at a time is
-// then as fast; a tuned one would still gain, but at over 8 MB a thread.
-constexpr Index kMostLanePredictorsGiven = 96;
+// Past these sizes a vector of problems has outgrown the cache, and one problem at a time is as fast.
+constexpr Index kMostLanePredictorsGiven = 80;
 constexpr Index kMostLanePredictorsTuned = 160;
 
 }  // namespace

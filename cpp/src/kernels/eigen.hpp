@@ -42,8 +42,10 @@ void tridiagonalize(double* a, Index order, Index carried, Index stride, double*
     const Vec weight = select(reflects, 1.0 / (length * lead), Vec(0.0));
     Shape::set_entry(off_diagonal + i * kSize, select(reflects, -length, head));
     const Vec tail_curvature = total([&](Index j) {
+      // A single column is also a row, which lies together in memory.
+      const auto in_row = [&](Index k) { return kStep == kSize ? row(j / kSize) + k * kSize : row(k) + j; };
       Vec sum = 0.0;
-      for (Index k = next + 1; k < order; ++k) sum = fma(Shape::entry(v + k * kSize), load(row(k) + j), sum);
+      for (Index k = next + 1; k < order; ++k) sum = fma(Shape::entry(v + k * kSize), load(in_row(k)), sum);
       store(work + j, sum);
       return sum * u(j);
     });
@@ -56,13 +58,12 @@ void tridiagonalize(double* a, Index order, Index carried, Index stride, double*
       store(v + j, part);
       store(work + j, weight * fnma(along, part, fma(lead, load(row(next) + j), load(work + j))));
     });
-    each_vector([&](Index j) {
-      const Vec v_part = load(v + j), w_part = load(work + j);
-      for (Index k = next; k < order; ++k) {
-        const Vec left = Shape::entry(v + k * kSize), right = Shape::entry(work + k * kSize);
-        store(row(k) + j, fnma(left, w_part, fnma(right, v_part, load(row(k) + j))));
-      }
-    });
+    for (Index k = next; k < order; ++k) {
+      const Vec left = Shape::entry(v + k * kSize), right = Shape::entry(work + k * kSize);
+      each_vector([&](Index j) {
+        store(row(k) + j, fnma(left, load(work + j), fnma(right, load(v + j), load(row(k) + j))));
+      });
+    }
     for (Index k = order; k < order + carried; ++k) {
       const Vec factor = weight * total([&](Index j) { return load(v + j) * load(row(k) + j); });
       each_vector([&](Index j) { store(row(k) + j, fnma(factor, load(v + j), load(row(k) + j))); });
