@@ -2,10 +2,9 @@
 
 #include <cstdlib>
 #include <exception>
-#include <future>
-#include <thread>
 
 #include "runtime/cpu_quota.hpp"
+#include "runtime/crew.hpp"
 #include "runtime/message.hpp"
 
 #ifdef __linux__
@@ -78,6 +77,12 @@ void checkpoint() {
 }
 
 void run_team(int size, const std::function<void(int)>& work) {
+  if (!current_scope) {
+    const ExecutionScope scope(ExecutionScope::serial);
+    return run_team(size, work);
+  }
+  if (!current_scope->crew_) current_scope->crew_ = std::make_unique<Crew>();
+  Crew& crew = *current_scope->crew_;
   std::atomic<bool> cancelled = false;
   std::exception_ptr failure;
   const auto guarded = [&](auto&& job) {
@@ -88,18 +93,10 @@ void run_team(int size, const std::function<void(int)>& work) {
       if (!cancelled.exchange(true)) failure = std::current_exception();
     }
   };
-  {
-    std::vector<std::future<void>> members;  // each joins its thread when destroyed
-    guarded([&] {
-      for (int member = 1; member < size; ++member) {
-        members.push_back(std::async(std::launch::async, [&, member] { guarded([&] { work(member); }); }));
-      }
-      work(0);
-      for (const auto& member : members) {
-        while (member.wait_for(kAskEvery) == std::future_status::timeout) checkpoint();
-      }
-    });
-  }
+  const std::function<void(int)> job = [&](int member) { guarded([&] { work(member); }); };
+  crew.start(size, job);
+  job(0);
+  while (!crew.wait_for(kAskEvery)) guarded(checkpoint);
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -5,13 +5,17 @@
 #include <atomic>
 #include <chrono>
 #include <functional>
+#include <memory>
 
 #include "ridgekit/runtime.hpp"
 #include "runtime/numbers.hpp"
 
 namespace ridgekit {
 
-// Every public entry point opens one. It governs threads_for() and checkpoint() below it.
+class Crew;
+
+// Every public entry point opens one. It governs threads_for() and checkpoint() below it, and owns the
+// threads.
 class ExecutionScope {
  public:
   static constexpr struct Serial {
@@ -26,12 +30,14 @@ class ExecutionScope {
  private:
   friend int threads_for(double);
   friend void checkpoint();
+  friend void run_team(int, const std::function<void(int)>&);
 
   Execution execution_;
   const std::atomic<bool>* cancelled_ = nullptr;
   ExecutionScope* asker_;  // the scope of the public call, if that was made on this thread
   std::chrono::steady_clock::time_point last_asked_{};
   ExecutionScope* outer_;
+  std::unique_ptr<Crew> crew_;
 };
 
 // How many threads repay their start-up on a job of about this many floating-point operations.
@@ -41,7 +47,7 @@ int threads_for(double operations);
 // Throws if the caller has interrupted, or another member of the team has failed.
 void checkpoint();
 
-// Runs work(0) here and the rest on new threads. Rethrows the first failure once all have stopped.
+// Runs work(0) here and the rest on other threads. Rethrows the first failure once all have stopped.
 void run_team(int size, const std::function<void(int)>& work);
 
 template <class Work>
