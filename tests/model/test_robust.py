@@ -173,6 +173,7 @@ def test_the_summary_says_what_is_assumed_and_shows_no_classical_error(kind, phr
     fit = rk.fit("y ~ a + b", panel(), **KINDS[kind])
     assert phrase in " ".join(fit.summary().notes)
     assert list(fit.summary().readable()["Ridge"]) == ["Estimate"]
+    assert "ridge_se" not in fit.summary().table
     for call in fit.summary, fit.conf_int, fit.p_values:
         with pytest.raises(ValueError, match="assumes independent errors"):
             call(method="posterior")

@@ -103,7 +103,8 @@ def _inference(fit: Inference, level: float, method: str | None) -> dict[str, Ar
         fit._require_ols_intervals("an interval")
     lower, upper = np.moveaxis(fit.conf_int(level, method), -1, 0)
     intervals = {"lower": lower, "upper": upper, "p_value": fit.p_values(method)}
-    columns = {"ridge_se": fit.se, "vif": fit.vif}
+    # The ridge standard error is a classical one, and would mislead beside robust ones.
+    columns = ({"ridge_se": fit.se} if fit.cov == "classical" else {}) | {"vif": fit.vif}
     if not fit._has_ols_intervals:  # The ridge-centred intervals exist even where OLS does not.
         return columns | intervals
     centre, error, _ = fit._estimates("ols")
@@ -119,7 +120,6 @@ def _headings(fit: Inference, level: float, method: str, has_ols: bool) -> dict[
         "upper": (group, f"{percent} upper"),
         "p_value": (group, "p-value"),
     }
-    # The ridge standard error is a classical one, and would mislead beside robust ones.
     ridge = {"ridge_se": ("Ridge", "Std. error"), "vif": ("Ridge", "VIF")} if fit.cov == "classical" else {}
     if method == "ols":
         return ridge | {"ols": (ols, "Estimate"), "ols_se": (ols, "Std. error")} | intervals

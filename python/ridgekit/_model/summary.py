@@ -68,6 +68,7 @@ class Summary:
         figures: A row per target, with R² and the like. A figure that no target has is left out.
         table: A row per term, or per target and term, with every digit. `ridge` is the estimate. Where the
             data allow intervals, `ridge_se`, `vif`, `ols`, `lower`, `upper`, `p_value` and `ols_se` follow.
+            Robust or clustered errors leave out `ridge_se`, which assumes classical ones.
         block_tables: For each target, a row per block; empty for a fit without blocks.
         notes: What the columns mean and assume, and where the rule comes from.
     """
