@@ -45,13 +45,13 @@ def prints_the_coefficients(ours, theirs, *_):
     assert all(np.isclose(printed, float(value), rtol=1e-7).any() for value in theirs.split())
 
 
-def importing(module, must=None):
-    return Peer(f"import {module}", partial(python, "-c", f"import {module}"), both_ran, must)
+def importing(module, must=None, goal=None):
+    return Peer(f"import {module}", partial(python, "-c", f"import {module}"), both_ran, must, goal)
 
 
-def small_command(line):
+def small_command(line, peer):
     name, run = f"command-{line.split()[0]}", partial(python, "-m", "ridgekit", *line.split())
-    return Race(name, f"ridgekit {line}", tuple, run, [importing("sklearn.linear_model", 1)])
+    return Race(name, f"ridgekit {line}", tuple, run, [peer])
 
 
 SCRIPT = Peer("polars and Ridge", lambda path, _: python("-c", FIT, path), prints_the_coefficients, must=1)
@@ -79,10 +79,10 @@ RACES = [
         partial(python, "-m", "ridgekit", "--help"),
         [importing("numpy")],
     ),
-    *map(
-        small_command,
-        ["compare hald", "diagnose hald", "validate longley", "simulate --n 30 --p 4 --rho 0.9"],
-    ),
+    small_command("compare hald", importing("numpy", 1 / 2, 1 / 1.5)),
+    small_command("validate longley", importing("numpy", 1 / 2, 1 / 1.5)),
+    small_command("diagnose hald", importing("sklearn.linear_model", 1)),
+    small_command("simulate --n 30 --p 4 --rho 0.9", importing("sklearn.linear_model", 1)),
     Race("command-fit-small", "ridgekit fit, CSV of 100 × 11", partial(csv_file, 100), fit_file, [SCRIPT]),
     Race(
         "command-fit-large",

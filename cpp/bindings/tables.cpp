@@ -1,7 +1,6 @@
 // Paths, comparisons, diagnoses, and the figures of a summary.
-#include <pybind11/functional.h>
-
 #include "convert.hpp"
+#include "fit/student.hpp"
 #include "ridgekit/ols.hpp"
 
 namespace ridgekit::python {
@@ -29,8 +28,9 @@ void bind_compare(py::module_& module) {
       .def_property_readonly("loo_mse", array_of(&Comparison::loo_mse))
       .def_property_readonly("coverage", array_of(&Comparison::coverage));
   module.def("compare", [](const py::tuple& parts, const std::vector<Choice>& rules,
-                           const FitOptions& options, const std::function<double(double)>& quantile) {
+                           const FitOptions& options, double level) {
     const DataView view(parts, levels_of(options));
+    const auto quantile = [level](double dof) { return critical_t(dof, level); };
     return released([&] { return compare(view.data, rules, options, quantile); });
   });
 }

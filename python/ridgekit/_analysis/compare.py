@@ -3,27 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ridgekit import _core
-from ridgekit._analysis.competitors import ridge_rules, with_competitors
 from ridgekit._data import Data, as_numbers
 from ridgekit._data.arrays import Array, as_one_array
 from ridgekit._model.calls import call_core
-from ridgekit._model.comparison import comparison_table, estimates_table
+from ridgekit._model.comparison import comparison_table, side_by_side
 from ridgekit._model.glm.reading import prepare_for
 from ridgekit._model.glm.tables import compare_glm, path_glm
 from ridgekit._model.inference import upper_tail
 from ridgekit._model.options import Glm, Options, read_glm, read_options
 from ridgekit._rules.choice import RuleList
 from ridgekit._rules.competitors import is_competitor, label_entrants
-
-if TYPE_CHECKING:
-    import pandas as pd
+from ridgekit.tables._plain import PlainTable, returns_frame
 
 
+@returns_frame
 def compare(
     X: Any,
     y: Any = None,
@@ -42,7 +40,7 @@ def compare(
     standardized: bool = False,
     level: float = 0.95,
     threads: int | None = None,
-) -> pd.DataFrame:
+) -> PlainTable:
     """Fit one response by several rules, and tabulate them.
 
     Args:
@@ -77,25 +75,26 @@ def compare_data(
     level: float,
     standardized: bool = False,
     glm: Glm | None = None,
-) -> pd.DataFrame:
+) -> PlainTable:
     """`compare`, for rows that are already read."""
-    from scipy.special import stdtrit
-
-    entrants, tail = label_entrants(rules), upper_tail(level)
-    labelled = ridge_rules(entrants)
+    entrants = label_entrants(rules)
+    upper_tail(level)
+    # If all are competitors, OLS stands in, to give the table its columns.
+    labelled = {label: rule for label, rule in entrants.items() if not is_competitor(rule)} or {"ols": 0}
     choices = [options.choice(rule) for rule in labelled.values()]
     if glm is not None:
         if any(map(is_competitor, entrants.values())):
             raise ValueError(
                 f"only rules for k can be compared on a {glm.family} fit; validate takes estimators"
             )
-        return compare_glm(data, dict(zip(labelled, choices, strict=True)), glm, options, standardized)
-    result = call_core(
-        _core.compare, data, choices, options.applied_to(data.layout), lambda dof: stdtrit(dof, tail)
-    )
+        by_label = dict(zip(labelled, choices, strict=True))
+        return PlainTable.of_numbers(compare_glm(data, by_label, glm, options, standardized))
+    result = call_core(_core.compare, data, choices, options.applied_to(data.layout), level)
     table = comparison_table(result, list(labelled), data.layout.names, standardized, data.dropped, choices)
     if not any(map(is_competitor, entrants.values())):
         return table
+    from ridgekit._analysis.competitors import with_competitors  # which imports all of `fit`
+
     basis = result.model.basis
     if not (
         basis.intercept and basis.is_plain and data.weights is None and isinstance(data.x, np.ndarray | list)
@@ -107,9 +106,12 @@ def compare_data(
     assert data.y is not None
     rows = slice(None) if data.rows is None else data.rows
     x, y = as_one_array(data.x)[rows].astype(np.float64), data.y[rows].astype(np.float64).ravel()
-    return with_competitors(table, entrants, x, y, options.scale, standardized)
+    return PlainTable.of_numbers(
+        with_competitors(table.to_frame(), entrants, x, y, options.scale, standardized)
+    )
 
 
+@returns_frame
 def path(
     X: Any,
     y: Any = None,
@@ -125,7 +127,7 @@ def path(
     weights: Any = None,
     missing: str = "raise",
     threads: int | None = None,
-) -> pd.DataFrame:
+) -> PlainTable:
     """Follow one response's fit along k.
 
     Args:
@@ -147,10 +149,10 @@ def path(
     return path_data(prepare_for(X, y, glm, options, weights=weights, missing=missing), grid, options, glm)
 
 
-def path_data(data: Data, grid: Array, options: Options, glm: Glm | None = None) -> pd.DataFrame:
+def path_data(data: Data, grid: Array, options: Options, glm: Glm | None = None) -> PlainTable:
     """`path`, for rows that are already read. An empty `grid` stands for the default one."""
     if glm is not None:
-        return path_glm(data, grid, glm, options)
+        return PlainTable.of_numbers(path_glm(data, grid, glm, options))
     names = data.layout.names
     result = call_core(_core.path, data, grid, options.applied_to(data.layout))
     model = result.model
@@ -161,6 +163,5 @@ def path_data(data: Data, grid: Array, options: Options, glm: Glm | None = None)
         **{name: getattr(result, name) for name in ("aicc", "gcv", "reml", "loo")},
         "intercept": intercepts,
     }
-    table = estimates_table(columns, {"coef": coef, "vif": model.variance_inflation()}, names)
-    table.attrs = {"dropped": data.dropped}
-    return table
+    per_predictor = {"coef": coef, "vif": model.variance_inflation()}
+    return PlainTable(*side_by_side(columns, per_predictor, names), attrs={"dropped": data.dropped})

@@ -14,11 +14,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def ridge_rules(entrants: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that are no competitors. If there are none, OLS stands in, to give the table its columns."""
-    return {label: rule for label, rule in entrants.items() if not is_competitor(rule)} or {"ols": 0}
-
-
 def with_competitors(
     table: pd.DataFrame,
     entrants: Mapping[str, Any],

@@ -1,5 +1,3 @@
-from collections.abc import Callable
-
 from ._choice import Choice
 from ._convert import Array, Buffers, Options
 from ._fit import Basis, Model
@@ -37,13 +35,7 @@ class Diagnosis:
     def belsley(self) -> tuple[Array, Array]: ...
 
 def path(data: Buffers, ks: Array, options: Options, /) -> Path: ...
-def compare(
-    data: Buffers,
-    rules: list[Choice],
-    options: Options,
-    quantile: Callable[[float], float],
-    /,
-) -> Comparison: ...
+def compare(data: Buffers, rules: list[Choice], options: Options, level: float, /) -> Comparison: ...
 def diagnose(data: Buffers, threads: int, /) -> Diagnosis: ...
 def estimable(model: Model, /) -> list[bool]: ...
 def robust_variances(

@@ -18,7 +18,7 @@ from ridgekit._data.coding import Coder
 from ridgekit._data.errors import listing, show
 from ridgekit._data.evaluation import Factor, FormulaFactors, evaluate, response_of, value_of
 from ridgekit._data.expressions import Scope, compile_factor
-from ridgekit._data.formulaic_adapter import Piece, parse_terms, response_calls
+from ridgekit._data.formulaic_adapter import Piece, parse_terms, response_calls, written_factors
 from ridgekit._data.frames import Frame
 from ridgekit._data.sparse import Sparse
 
@@ -96,6 +96,14 @@ class Formula(FormulaFactors):
             if not known or (expression.is_category and expression.text not in formula.levels):
                 raise ValueError(f"what {show(expression.text)} learnt from the data is absent")
         return formula
+
+    def subtracted_columns(self) -> list[str]:
+        """The columns that it names and does not read, such as the id of "y ~ . - id"."""
+        if "-" not in self.text:
+            return []
+        named = (name for factor in written_factors(self.text) for name in compile_factor(*factor).columns)
+        read = set(self.columns())
+        return [name for name in dict.fromkeys(named) if name not in read]
 
     def label_columns(self) -> list[str]:
         """The columns that it reads only as labels, and never as numbers."""

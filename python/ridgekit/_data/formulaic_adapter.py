@@ -63,6 +63,13 @@ def response_calls(text: str) -> list[str]:
     return [token.token for token in tokens[:end] if token.kind is Token.Kind.PYTHON]
 
 
+def written_factors(text: str) -> list[tuple[str, bool]]:
+    """Every factor in a formula that parses, as in `Terms`, with those that it only subtracts."""
+    kinds = (Token.Kind.NAME, Token.Kind.PYTHON)
+    tokens = (token for token in tokenize(text) if token.kind in kinds and token.token != ".")
+    return [(token.token, token.kind is Token.Kind.NAME) for token in tokens]
+
+
 def parse_terms(text: str, available: Sequence[str]) -> Terms:
     """Read a model formula in which "." stands for the `available` columns that are not the response.
 

@@ -151,6 +151,19 @@ class _PandasFrame(Frame):
         return self._frame.iloc[:, place]
 
 
+class ArrayFrame(Frame):
+    """NumPy vectors of numbers by name. `index` labels the rows in messages."""
+
+    def __init__(self, columns: Mapping[str, Array], index: range) -> None:
+        super().__init__(list(columns), len(index))
+        self.index, self._columns = index, list(columns.values())
+
+    def _numbers(self, place: int) -> Array:
+        return self._columns[place]
+
+    _column = _numbers
+
+
 class _ColumnarFrame(Frame):
     """Any other frame in memory that narwhals knows."""
 

@@ -96,7 +96,9 @@ def _parse(given: Arguments) -> tuple["Formula", Frame]:
 
     assert given.formula is not None
     assert given.frame is not None
-    return Formula.parse(given.formula, given.frame.other_names(given.taken)), given.frame
+    formula = Formula.parse(given.formula, given.frame.other_names(given.taken))
+    given.frame.places(formula.subtracted_columns())  # a misspelt one would leave its column in the model
+    return formula, given.frame
 
 
 def _prepare_formula(given: Arguments, need_y: bool, absorb: Absorber | None, sparse: bool) -> Data:

@@ -10,6 +10,7 @@ import numpy as np
 from ridgekit import _core
 from ridgekit._data.arrays import Array
 from ridgekit._rules.parameters import parameter_columns
+from ridgekit.tables._plain import PlainTable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,10 +23,8 @@ def comparison_table(
     standardized: bool,
     dropped: int,
     choices: Sequence[_core.Choice] = (),
-) -> pd.DataFrame:
-    """The frame that `compare` describes; without rows there is no coverage or loo_mse."""
-    import pandas as pd
-
+) -> PlainTable:
+    """The table that `compare` describes; without rows there is no coverage or loo_mse."""
     model, basis = result.model, result.model.basis
     statistics, (coef, intercept) = model.statistics(), model.coefficients()
     mse, shrinkage = statistics["mse"], result.abs_shrinkage
@@ -44,23 +43,24 @@ def comparison_table(
         "loo_mse": result.loo_mse,
         "intercept": intercept,
     }
-    table = estimates_table(
+    headings, values = side_by_side(
         {name: values for name, values in columns.items() if len(values)}, {"coef": coef}, names
     )
-    table.index = pd.Index(labels, name="rule")
     undefined = {label: why for label, why in zip(labels, result.undefined, strict=True) if why}
-    if undefined:
-        table.loc[list(undefined)] = np.nan
-    table.attrs = {"undefined": undefined, "dropped": dropped}
-    return table
+    values[:, [label in undefined for label in labels]] = np.nan
+    return PlainTable(headings, values, [("rule", labels)], {"undefined": undefined, "dropped": dropped})
+
+
+def side_by_side(
+    columns: dict[str, Array], per_predictor: dict[str, Array], names: list[str]
+) -> tuple[list[str], Array]:
+    """A table's names and columns: `columns`, then <prefix>_<name> for each entry of `per_predictor`."""
+    headings = [*columns, *(f"{prefix}_{name}" for prefix in per_predictor for name in names)]
+    return headings, np.column_stack([*columns.values(), *per_predictor.values()]).T
 
 
 def estimates_table(
     columns: dict[str, Array], per_predictor: dict[str, Array], names: list[str]
 ) -> pd.DataFrame:
-    """A row per estimate: `columns`, then <prefix>_<name> for each entry of `per_predictor`."""
-    import pandas as pd
-
-    headings = [*columns, *(f"{prefix}_{name}" for prefix in per_predictor for name in names)]
-    values = np.column_stack([*columns.values(), *per_predictor.values()])
-    return pd.DataFrame(values, columns=headings, copy=False)
+    """The same as a frame, with a row per estimate."""
+    return PlainTable(*side_by_side(columns, per_predictor, names)).to_frame()

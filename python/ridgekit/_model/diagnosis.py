@@ -13,6 +13,7 @@ from ridgekit._model.summary import format_p_value
 from ridgekit._support.wording import counted, rows_used
 from ridgekit.tables import format_number
 from ridgekit.tables._blocks import Block, as_html, as_text
+from ridgekit.tables._plain import PlainTable
 
 # The customary thresholds of moderate and of serious variance inflation.
 _MODERATE_VIF, _SERIOUS_VIF = 5, 10
@@ -112,8 +113,6 @@ def _verdict(diagnosis: Diagnosis, label: Label) -> list[str]:
 
 
 def _describe_terms(diagnosis: Diagnosis, label: Label) -> Iterator[Block]:
-    import pandas as pd
-
     terms, first, dof, vif = map(np.array, zip(*diagnosis._terms, strict=True))
     is_lone = ~np.isin(terms, list(diagnosis._wide_terms))
     columns: dict[str, Any] = {} if is_lone.all() else {"Columns": dof}
@@ -133,13 +132,11 @@ def _describe_terms(diagnosis: Diagnosis, label: Label) -> Iterator[Block]:
     if diagnosis.klein is not None:
         columns["Klein's rule"] = np.where(is_lone, np.where(diagnosis.klein[first], "yes", "no"), "-")
         text += " Klein's rule asks whether they explain it better than all columns explain the response."
-    yield pd.DataFrame(columns, pd.Index(list(map(label, terms.tolist())), name="Term"))
+    yield PlainTable.of(columns, list(map(label, terms.tolist())), "Term")
     yield text
 
 
 def _describe_overall(diagnosis: Diagnosis) -> Iterator[Block]:
-    import pandas as pd
-
     test = diagnosis.farrar_glauber
     measures = {
         "Condition number": (diagnosis.condition_number, 1),
@@ -154,7 +151,7 @@ def _describe_overall(diagnosis: Diagnosis) -> Iterator[Block]:
     if diagnosis.determinant == 0 and diagnosis.eigenvalues[-1] > 0:
         del measures["Determinant"]  # It is too small for a float, and is not 0.
     values, ideals = zip(*measures.values(), strict=True)
-    yield pd.DataFrame({"Value": values, "If uncorrelated": ideals}, pd.Index(list(measures), name="Measure"))
+    yield PlainTable.of({"Value": np.array(values), "If uncorrelated": ideals}, list(measures), "Measure")
     if test.dof > 0 and np.isfinite(test.statistic):
         yield (
             "The Farrar-Glauber test that the columns are uncorrelated: chi-squared "
@@ -164,31 +161,25 @@ def _describe_overall(diagnosis: Diagnosis) -> Iterator[Block]:
 
 
 def _describe_correlations(diagnosis: Diagnosis, label: Label) -> Iterator[Block]:
-    import pandas as pd
-
     names = list(map(label, diagnosis.names))
     if len(names) > _WIDEST_MATRIX:
         yield "The correlations and Belsley's variance proportions are too many to show."
         return
     yield "Correlations:"
-    yield pd.DataFrame(np.round(diagnosis.correlation, 3), index=names, columns=names)
+    yield PlainTable(names, np.round(diagnosis.correlation.T, 3), [(None, names)])
 
 
 def _describe_belsley(diagnosis: Diagnosis, label: Label) -> Iterator[Block]:
-    import pandas as pd
-
     if len(diagnosis.names) > _WIDEST_MATRIX:
         return
     yield (
         "Belsley's variance proportions divide each unpenalised estimate's variance among the rows below. "
         "Large shares at one large condition index mark entangled terms:"
     )
-    yield pd.DataFrame(
-        np.round(diagnosis.variance_proportions, 3),
-        index=pd.Index(
-            [float(f"{index:.4g}") for index in diagnosis.condition_indices], name="Condition index"
-        ),
-        columns=list(map(label, ["(intercept)", *diagnosis.names])),
+    yield PlainTable(
+        list(map(label, ["(intercept)", *diagnosis.names])),
+        np.round(diagnosis.variance_proportions.T, 3),
+        [("Condition index", [float(f"{index:.4g}") for index in diagnosis.condition_indices])],
     )
 
 

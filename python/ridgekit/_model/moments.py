@@ -142,7 +142,8 @@ class Moments:
             result = self._sums.complete.compare(choices, options.applied_to(layout))
         except _core.DependentColumnsError as error:
             raise explain_dependence(error, layout) from None
-        return comparison_table(result, list(labelled), layout.names, standardized, self.dropped, choices)
+        table = comparison_table(result, list(labelled), layout.names, standardized, self.dropped, choices)
+        return table.to_frame()
 
     def diagnose(self) -> Diagnosis:
         """As `ridgekit.diagnose`."""

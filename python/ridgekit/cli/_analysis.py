@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import numpy as np
 
 import ridgekit as rk
 from ridgekit._support.wording import labels_by_remark
@@ -21,9 +22,7 @@ from ridgekit.cli._penalties import penalty_keywords
 from ridgekit.cli._values import number_or_text, read_rules, split_list
 from ridgekit.files import find_column
 from ridgekit.tables import render
-
-if TYPE_CHECKING:
-    import pandas as pd
+from ridgekit.tables._plain import PlainTable, plain_result
 
 _SHARED = ("scale", "intercept", "literal", "missing", "threads")
 _BLOCK_COLUMNS = 8  # of coefficients, which is what a terminal holds
@@ -34,24 +33,21 @@ def compare(options: Namespace, output: Output) -> None:
     rules = read_rules(options.rules)
     X, y, columns = read_problem(options, output)
     given = keywords(options, *_SHARED, "standardized", "level") | penalty_keywords(options, columns)
-    comparison = rk.compare(
-        X, y, rules, weights=columns.weights, **given, **family_keywords(options, columns)
+    comparison = plain_result(
+        rk.compare, X, y, rules, weights=columns.weights, **given, **family_keywords(options, columns)
     )
 
     for reason, labels in labels_by_remark(comparison.attrs["undefined"]).items():
         output.notices.append(f"undefined: {labels}: {reason}")
     output.dropped(comparison.attrs["dropped"])
-    inferred = [
-        name for name in comparison.index if name in rk.rules and rk.rules[name].provenance == "reconstructed"
-    ]
+    ((_, names),) = comparison.index
+    inferred = [name for name in names if name in rk.rules and rk.rules[name].provenance == "reconstructed"]
     if inferred:
         output.notices.append(f"reconstructed from prose, so perhaps not as published: {', '.join(inferred)}")
     if output.format != "table":
         output.table(comparison)
         return
-    split = list(comparison.columns).index("intercept")
-    coefficients = comparison.iloc[:, split:].rename(columns=lambda name: name.removeprefix("coef_"))
-    output.text(render(comparison.iloc[:, :split], "table") + _in_blocks("Coefficients", coefficients))
+    output.text(_with_coefficients_apart(comparison))
 
 
 def path(options: Namespace, output: Output) -> None:
@@ -61,20 +57,18 @@ def path(options: Namespace, output: Output) -> None:
     ks = None if options.ks is None else list(map(_read_k, split_list(options.ks)))
     X, y, columns = read_problem(options, output)
     given = keywords(options, "scale", "intercept", "missing", "threads") | penalty_keywords(options, columns)
-    table = rk.path(X, y, ks, weights=columns.weights, **given, **family_keywords(options, columns))
+    table = plain_result(
+        rk.path, X, y, ks, weights=columns.weights, **given, **family_keywords(options, columns)
+    )
     output.dropped(table.attrs["dropped"])
     if output.format != "table":
         output.table(table, index=False)
         return
-    table = table.set_index("k")
-    coefficients = table.filter(regex="^(intercept$|coef_)").rename(
-        columns=lambda name: name.removeprefix("coef_")
-    )
-    vifs = table.filter(regex="^vif_").rename(columns=lambda name: name.removeprefix("vif_"))
+    table = table.indexed_by("k")
+    vifs = table.where(lambda name: name.startswith("vif_")).renamed(lambda name: name.removeprefix("vif_"))
     output.text(
-        render(table.iloc[:, : list(table.columns).index("intercept")], "table")
-        + _in_blocks("Coefficients", coefficients)
-        + ("" if vifs.empty else _in_blocks("Variance inflation factors", vifs))
+        _with_coefficients_apart(table.where(lambda name: not name.startswith("vif_")))
+        + _in_blocks("Variance inflation factors", vifs)
     )
 
 
@@ -84,11 +78,18 @@ def _read_k(word: str) -> float:
     return k
 
 
-def _in_blocks(title: str, table: pd.DataFrame) -> str:
-    starts = range(0, table.shape[1], _BLOCK_COLUMNS)
-    return f"\n{title}\n" + "\n".join(
-        render(table.iloc[:, at : at + _BLOCK_COLUMNS], "table") for at in starts
-    )
+def _with_coefficients_apart(table: PlainTable) -> str:
+    split = table.names.index("intercept")
+    coefficients = table.take(range(split, len(table.names))).renamed(lambda name: name.removeprefix("coef_"))
+    return render(table.take(range(split)), "table") + _in_blocks("Coefficients", coefficients)
+
+
+def _in_blocks(title: str, table: PlainTable) -> str:
+    places = range(len(table.names))
+    blocks = [
+        render(table.take(places[at : at + _BLOCK_COLUMNS]), "table") for at in places[::_BLOCK_COLUMNS]
+    ]
+    return f"\n{title}\n" + "\n".join(blocks) if blocks else ""
 
 
 def diagnose(options: Namespace, output: Output) -> None:
@@ -116,7 +117,7 @@ def validate(options: Namespace, output: Output) -> None:
     rules = read_rules(options.rules)
     (table,) = open_data(options, output)
     groups = find_columns(table, options.by)
-    cohorts = None if options.cohorts is None else find_column(table.frame.columns, options.cohorts)
+    cohorts = None if options.cohorts is None else find_column(table.names, options.cohorts)
     left_out = find_columns(table, options.leave_out)
     if left_out and options.folds is not None:
         raise ValueError("--folds and --leave-out cannot be used together")
@@ -124,20 +125,19 @@ def validate(options: Namespace, output: Output) -> None:
     given = keywords(options, *_SHARED, "train_size", "train_cohort", "repeats", "seed")
     given |= penalty_keywords(options, columns) | {"cv": options.folds, "cv_groups": left_out or None}
     given |= family_keywords(options, columns)
-    results = rk.validate(
-        *columns.arguments(table, output), rules, groups=groups or None, cohorts=cohorts, **given
-    )
+    X, y = columns.arguments(table, output, as_pandas=False)
+    results = plain_result(rk.validate, X, y, rules, groups=groups or None, cohorts=cohorts, **given)
     output.dropped(results.attrs["dropped"])
     if output.format != "table":
         output.table(results, index=False)
         return
-    if (results["status"] == "ok").all():
-        results = results.drop(columns=["undefined", "status"])
-    results = results.set_index(list(results.loc[:, :"rule"].columns))
-    errors = results.filter(regex="_se$")
-    text = render(results.drop(columns=errors.columns), "table")
-    if errors.notna().any(axis=None):
-        errors = errors.rename(columns=lambda name: name.removesuffix("_se"))
+    if set(results["status"]) == {"ok"}:
+        results = results.where(lambda name: name not in ("undefined", "status"))
+    results = results.indexed_by(*results.names[: results.names.index("rule") + 1])
+    errors = results.where(lambda name: name.endswith("_se"))
+    text = render(results.where(lambda name: name not in errors.names), "table")
+    if not np.isnan(errors.columns).all():
+        errors = errors.renamed(lambda name: name.removesuffix("_se"))
         splits = "subsamples" if options.folds is None and not left_out else "folds"
         text += f"\nStandard errors over the {splits}\n" + render(errors, "table")
     output.text(text)
@@ -149,7 +149,7 @@ def report(options: Namespace, output: Output) -> None:
 
     rules = read_rules(options.rules)
     (table,) = open_data(options, output)
-    cluster = None if options.cluster is None else find_column(table.frame.columns, options.cluster)
+    cluster = None if options.cluster is None else find_column(table.names, options.cluster)
     columns = choose_columns(table, options, output, [] if cluster is None else [cluster])
     given = keywords(options, *_SHARED, "cov", "solver") | penalty_keywords(options, columns)
     given |= {"weights": columns.weights, "cluster": cluster} | family_keywords(options, columns)

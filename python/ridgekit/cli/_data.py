@@ -11,7 +11,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
 
 from ridgekit import datasets, files
+from ridgekit._data.arrays import Array
 from ridgekit._data.errors import listing
+from ridgekit._data.frames import ArrayFrame
+from ridgekit._support.lazy import lazy
 from ridgekit.cli._output import Output
 from ridgekit.cli._values import split_list
 from ridgekit.files._options import unused_options
@@ -27,14 +30,41 @@ MODEL = ("scale", "intercept", "literal")
 """The options of the model that the library takes as they are."""
 
 
+class _Bundled(files.Table):
+    """A data set that comes with the package. It becomes a pandas frame only for a command that needs one."""
+
+    def __init__(self, columns: dict[str, Array]) -> None:
+        super().__init__(cast(Any, None))
+        del self.frame  # which uncovers the lazy one
+        self.columns = columns
+
+    @lazy
+    def frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        frame = pd.DataFrame(self.columns)
+        return frame.set_axis(row_numbers(len(frame)))
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.columns)
+
+    def select(self, names: list[str]) -> ArrayFrame:
+        rows = len(self.columns[self.names[0]])
+        return ArrayFrame({name: self.columns[name] for name in names}, range(1, rows + 1))
+
+
 def open_data(options: Namespace, output: Output, *, chunks: bool = False) -> Iterator[Table]:
     """DATA as one table, or in chunks. A file goes before a data set of the same name."""
     name = options.data
     reading = cast(files.ReadOptions, {key: vars(options)[key] for key in files.ReadOptions.__annotations__})
     if dataset_named(name):
         output.notices += unused_options(reading, "a data set")
-        frame = datasets.load(name).frame
-        yield files.Table(frame.set_axis(row_numbers(len(frame))))
+        if (columns := datasets.bundled_columns(name)) is not None:
+            yield _Bundled(columns)
+        else:
+            frame = datasets.load(name).frame
+            yield files.Table(frame.set_axis(row_numbers(len(frame))))
         return
     if not os.path.exists(name):
         raise ValueError(f"{name} is neither a file nor a data set ({', '.join(datasets.names())})")
@@ -60,7 +90,7 @@ def dataset_named(name: str) -> bool:
 
 def find_columns(table: Table, words: Iterable[str] | None) -> list[str]:
     """The columns that a list names. A name with a comma in it is taken whole."""
-    names = dict.fromkeys(table.frame.columns)
+    names = dict.fromkeys(table.names)
     wanted = (item for word in words or () for item in ([word] if word in names else split_list([word])))
     return [files.find_column(names, item) for item in wanted]
 
@@ -100,8 +130,11 @@ class Columns:
     offset: str | None = None
     has_classes: bool = False  # whether the response may be text
 
-    def arguments(self, table: Table, output: Output) -> tuple[Any, Any]:
-        """The X and y for the library, in which the weights, offset and labels are columns."""
+    def arguments(self, table: Table, output: Output, *, as_pandas: bool = True) -> tuple[Any, Any]:
+        """The X and y for the library, in which the weights, offset and labels are columns.
+
+        The frame is one of pandas, unless the caller does not need that and the data are plain numbers.
+        """
         for name in self.row_labels:
             if name not in table.row_labels:
                 raise ValueError(
@@ -113,7 +146,10 @@ class Columns:
             _check_response(table, self.response, self.has_classes)
         require_numbers(table, [name for name in special if name != self.response])
         labels = [_read_labels(table, name, output) for name in (*self.labels, *self.categories)]
-        frame = with_columns(table.frame[[*self.predictors, *special, *self.labels, *self.time]], labels)
+        names = [*self.predictors, *special, *self.labels, *self.time]
+        if isinstance(table, _Bundled) and not (as_pandas or labels or self.formula):
+            return table.select(names), self.response
+        frame = with_columns(table.frame[names], labels)
         if self.formula is not None:
             return self.formula, frame
         advice = "; leave text out with --drop {names}, choose columns with -x, or use C(...) in --formula"
@@ -144,14 +180,14 @@ def choose_columns(
     time: Sequence[str] = (),
 ) -> Columns:
     """Apply -y, -x, --drop, --weights, --offset and --formula. `labels` are the columns of groups."""
-    names = list(table.frame.columns)
+    names = table.names
     formula, wanted, weights, offset = map(vars(options).get, ("formula", "response", "weights", "offset"))
     has_classes = vars(options).get("family") == "binomial"
     if formula is not None and (wanted or options.predictors):
         raise ValueError("--formula names the response and the predictors, so leave out -y and -x")
     if formula is None and wanted is None:
         if dataset_named(options.data):
-            wanted = datasets.load(options.data).response
+            wanted = datasets.response_of(options.data)
         elif need_y:
             raise ValueError(f"name the response with -y; the columns are {listing(names)}")
     response, weights, offset = (
@@ -177,6 +213,8 @@ def choose_columns(
     if formula is not None:
         parsed = _read_formula(table, formula, predictors, has_classes, output)
         used, categories = parsed.columns(), [name for name in parsed.label_columns() if name in predictors]
+        # The library checks that these exist, so --drop must not hide them.
+        predictors += dropped.intersection(parsed.subtracted_columns()).difference(taken)
     for name in table.unnamed.intersection(used).difference(chosen):
         if name not in table.text and not _mentions(formula, name):
             raise ValueError(
@@ -224,7 +262,7 @@ def read_problem(options: Namespace, output: Output, *, need_y: bool = True) -> 
     """The X, y and columns of a command that takes the whole table and no labels."""
     (table,) = open_data(options, output)
     columns = choose_columns(table, options, output, need_y=need_y)
-    return *columns.arguments(table, output), columns
+    return *columns.arguments(table, output, as_pandas=False), columns
 
 
 def keywords(options: Namespace, *names: str) -> dict[str, Any]:

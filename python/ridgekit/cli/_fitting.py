@@ -125,7 +125,7 @@ def _fit_once(options: Namespace, output: Output) -> Any:
     tables = open_data(options, output, chunks=not needs_rows and options.formula is None)
     first = list(islice(tables, 2))
     groups = find_columns(first[0], options.leave_out)
-    cluster = None if options.cluster is None else find_column(first[0].frame.columns, options.cluster)
+    cluster = None if options.cluster is None else find_column(first[0].names, options.cluster)
     labels = groups if cluster is None or cluster in groups else [*groups, cluster]
     columns = choose_columns(first[0], options, output, labels)
     given = keywords(options, *MODEL, "shared_k", "threads") | penalty_keywords(options, columns)
@@ -204,7 +204,7 @@ def _predict_once(
     if options.interval:
         weights: pd.Series[Any] | NDArray[np.float64] | None = None
         if options.weights is not None:
-            name = find_column(table.frame.columns, options.weights)
+            name = find_column(table.names, options.weights)
             require_numbers(table, [name])
             weights = table.frame[name].loc[X.index]
         elif model.weighted:
@@ -233,14 +233,14 @@ def _new_offset(outcome: Outcome | None, table: Table, given: str | None) -> pd.
         return None
     if wanted is True:
         raise ValueError("the model was fitted with an offset, so name its column with --offset")
-    name = find_column(table.frame.columns, wanted)
+    name = find_column(table.names, wanted)
     require_numbers(table, [name])
     return table.frame[name]
 
 
 def _new_rows(model: rk.Fit | rk.GlmFit | rk.Fits, table: Table, offset: Hashable) -> pd.DataFrame:
     """The columns that the model reads, under the model's spelling of their names."""
-    layout, present = model._layout, dict.fromkeys(table.frame.columns)
+    layout, present = model._layout, dict.fromkeys(table.names)
     if not layout.by_name:
         return table.frame.drop(
             columns=[name for name in present if name in table.row_labels or name == offset]

@@ -31,7 +31,7 @@ def fit_many(options: Namespace, output: Output) -> None:
     """Print a row for each group or window."""
     (table,) = open_data(options, output)
     by = find_columns(table, options.by)
-    time = [] if options.time is None else [find_column(table.frame.columns, options.time)]
+    time = [] if options.time is None else [find_column(table.names, options.time)]
     columns = choose_columns(table, options, output, by, time=time)
     X, y = columns.arguments(table, output)
     given = {"weights": columns.weights, **keywords(options, "k", *MODEL, "missing", "statistics", "threads")}
@@ -83,7 +83,7 @@ def predict_many(
         label, values = "prediction", fits.predict(X, **given)
     else:
         if items.time_name is not None:
-            time = table.frame[find_column(table.frame.columns, items.time_name)]
+            time = table.frame[find_column(table.names, items.time_name)]
             X = with_columns(X, [time.rename(items.time_name)])
         elif items.index is not None and len(X) == items.rows:
             X = X.set_axis(items.index)  # a file's rows have no labels of their own to compare
@@ -105,7 +105,7 @@ def _group_columns(labels: Any, by: str | list[str] | None, table: Table) -> lis
     columns = []
     for name, example in zip(names, labels[0] if len(names) > 1 else labels[:1], strict=True):
         read = table.as_text if isinstance(example, str) else table.as_numbers
-        column = read(find_column(table.frame.columns, name)).rename(name)
+        column = read(find_column(table.names, name)).rename(name)
         if isinstance(example, np.datetime64 | datetime.date):
             column = pd.to_datetime(column, format="ISO8601")
         columns.append(column.dt.date if type(example) is datetime.date else column)

@@ -14,6 +14,7 @@ from ridgekit._support.wording import counted
 from ridgekit.cli._parser.shared import FORMATS
 from ridgekit.files import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 from ridgekit.tables import render
+from ridgekit.tables._plain import PlainTable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,7 +57,7 @@ class Output:
             sys.stdout.flush()
             write_descriptor(sys.stdout.fileno(), text.encode(errors="replace"), "standard output")
 
-    def table(self, frame: pd.DataFrame, *, index: bool = True) -> None:
+    def table(self, frame: pd.DataFrame | PlainTable, *, index: bool = True) -> None:
         """The same for a table, in the chosen format."""
         self.text(render(frame, self.format, index=index))
 

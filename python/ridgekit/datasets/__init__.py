@@ -9,13 +9,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ridgekit._support.checks import one_of
 from ridgekit._support.extras import needs_extra
 
 if TYPE_CHECKING:
     import pandas as pd
+    from numpy.typing import NDArray
 
 __all__ = ["Dataset", "load", "names"]
 
@@ -69,20 +70,43 @@ def load(name: str, *, full: bool = False) -> Dataset:
     """
     read, response, citation = _SOURCES[one_of(name, "data set", _SOURCES)]
     with needs_extra("data", f"the {name} data set"):
-        frame = read()
+        frame = _bundled(name) if read is None else read()
     if name == "bodyfat":
         frame = frame if full else frame[frame["age"].between(32, 40)]
         frame = frame.drop(columns="age").reset_index(drop=True)
     return Dataset(name, frame, response, citation)
 
 
-def _bundled(file: str, index: str | None = None) -> Callable[[], pd.DataFrame]:
-    def read() -> pd.DataFrame:
-        import pandas as pd
+def response_of(name: str) -> str:
+    """The name of a data set's response, without loading it."""
+    return _SOURCES[name][1]
 
-        return pd.read_csv(Path(__file__).with_name(file), index_col=index)
 
-    return read
+def bundled_columns(name: str) -> dict[str, NDArray[Any]] | None:
+    """The columns of a data set that comes with the package, without pandas. None for any other."""
+    return None if _SOURCES[name][0] is not None else _read_csv(name)[0]
+
+
+def _read_csv(name: str) -> tuple[dict[str, NDArray[Any]], dict[str, list[str]]]:
+    """A bundled file's columns of numbers, and its column of labels if it has one."""
+    import numpy as np  # not at the top: --help lists the data sets
+
+    lines = Path(__file__).with_name(f"{name}.csv").read_text("ascii").splitlines()
+    numbers, labels = {}, {}
+    for title, *cells in zip(*(line.split(",") for line in lines), strict=True):
+        try:
+            numbers[title] = np.array(cells, np.int64 if "".join(cells).isdecimal() else np.float64)
+        except ValueError:
+            labels[title] = cells
+    return numbers, labels
+
+
+def _bundled(name: str) -> pd.DataFrame:
+    import pandas as pd
+
+    numbers, labels = _read_csv(name)
+    frame = pd.DataFrame({**labels, **numbers})
+    return frame.set_index(list(labels)) if labels else frame
 
 
 def _bodyfat() -> pd.DataFrame:
@@ -100,16 +124,17 @@ def _admissions() -> pd.DataFrame:
     return frame.drop(columns="rownames")
 
 
-_SOURCES: dict[str, tuple[Callable[[], pd.DataFrame], str, str]] = {
+# Each one's reader, which a bundled file does not need, its response and its citation.
+_SOURCES: dict[str, tuple[Callable[[], pd.DataFrame] | None, str, str]] = {
     "hald": (
-        _bundled("hald.csv"),
+        None,
         "y",
         "Woods, Steinour and Starke (1932), Portland cement, by way of Hald (1952)",
     ),
-    "longley": (_bundled("longley.csv"), "employed", "Longley (1967), JASA 62; public domain"),
-    "fertiliser": (_bundled("fertiliser.csv"), "yield", "A textbook's illustrative table of fifteen fields"),
+    "longley": (None, "employed", "Longley (1967), JASA 62; public domain"),
+    "fertiliser": (None, "yield", "A textbook's illustrative table of fifteen fields"),
     "livestock": (
-        _bundled("livestock.csv", index="year"),
+        None,
         "hair",
         "Pakistan Economic Survey, 2000-01 to 2017-18, by way of Yasin, Kamal and Suhail (2021)",
     ),

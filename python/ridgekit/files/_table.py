@@ -36,6 +36,11 @@ class Table:
     """The columns that only label the rows, each with the reason, as in "counts the rows"."""
     _numerals: dict[str, Numerals] = field(default_factory=dict, repr=False, compare=False)
 
+    @property
+    def names(self) -> list[str]:
+        """The columns' names."""
+        return list(self.frame.columns)
+
     def as_numbers(self, name: str) -> pd.Series[Any]:
         """A column as numbers if its cells read as such, even if it is `ambiguous`."""
         return self._column(name, lambda numerals: numerals.numbers)

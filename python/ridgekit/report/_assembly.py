@@ -53,12 +53,13 @@ def assemble(
     glm = read_glm(given["family"], given["offset"], given["one_step"])
     data, summary = _read(X, y, given, options, glm), model.summary(level)
     points = Points.of(model, data, labels)
-    comparison = compare_data(data, rules, options, level, glm=glm)
+    comparison = compare_data(data, rules, options, level, glm=glm).to_frame()
+    path = path_data(data, np.empty(0), options, glm).to_frame()
     sections = {
         "The fitted model": _sections.model(model, summary, labels, level),
         "How far to trust it": _sections.trust(summary, points, _influence(model, data)),
         "Collinearity": _collinearity(data if glm is None else replace(data, y=None), options, labels),
-        "The choice of k": _sections.along_k(path_data(data, np.empty(0), options, glm), model, labels),
+        "The choice of k": _sections.along_k(path, model, labels),
         "Other rules for k": _rules.comparison(comparison, summary, points, labels, level, options.literal),
     }
     return page(title or f"Ridge regression of {points.response}", sections), model.dropped

@@ -12,6 +12,7 @@ from ridgekit.tables._columns import to_columns
 from ridgekit.tables._exact import as_csv, as_json
 from ridgekit.tables._latex import escape_latex
 from ridgekit.tables._layouts import as_html, as_latex, as_markdown, as_terminal
+from ridgekit.tables._plain import PlainTable
 from ridgekit.tables._text import escape_markdown, format_number
 
 if TYPE_CHECKING:
@@ -24,7 +25,9 @@ FORMATS = ("table", "csv", "json", "markdown", "latex", "html")
 """The formats that `render` writes."""
 
 
-def render(frame: pd.DataFrame, format: str, *, bold: ArrayLike | None = None, index: bool = True) -> str:
+def render(
+    frame: pd.DataFrame | PlainTable, format: str, *, bold: ArrayLike | None = None, index: bool = True
+) -> str:
     """Write `frame` in one of `FORMATS`. The text ends with a newline.
 
     "csv" and "json" keep every digit. JSON is a list with an object per row, in which a missing number
@@ -36,12 +39,13 @@ def render(frame: pd.DataFrame, format: str, *, bold: ArrayLike | None = None, i
     may have several levels.
     """
     one_of(format, "format", FORMATS)
-    mask = np.zeros(frame.shape, dtype=bool) if bold is None else np.asarray(bold, dtype=bool)
-    if mask.shape != frame.shape:
-        raise ValueError(f"bold has shape {mask.shape}, but the table has shape {frame.shape}")
-    if format == "csv":
-        return as_csv(frame, index)
-    if format == "json":
-        return as_json(frame, index)
+    if isinstance(frame, PlainTable) and (bold is not None or format in ("csv", "json")):
+        frame = frame.to_frame()
+    mask = None if bold is None else np.asarray(bold, dtype=bool)
+    if not isinstance(frame, PlainTable):
+        if mask is not None and mask.shape != frame.shape:
+            raise ValueError(f"bold has shape {mask.shape}, but the table has shape {frame.shape}")
+        if format in ("csv", "json"):
+            return (as_csv if format == "csv" else as_json)(frame, index)
     layout = {"table": as_terminal, "markdown": as_markdown, "latex": as_latex, "html": as_html}[format]
     return layout(to_columns(frame, mask, index))

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from ridgekit._support.wording import printable
 from ridgekit.tables import render
+from ridgekit.tables._plain import PlainTable
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Block: TypeAlias = "str | pd.DataFrame"
+Block: TypeAlias = "str | pd.DataFrame | PlainTable"
 
 _LINE_WIDTH = 100
 

@@ -1,4 +1,4 @@
-"""A frame taken apart into headings and cells."""
+"""A table taken apart into headings and cells."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ridgekit._support.wording import printable
+from ridgekit.tables._plain import PlainTable
 from ridgekit.tables._text import format_number
 
 if TYPE_CHECKING:
@@ -65,27 +66,37 @@ def _cells(values: list[Any]) -> tuple[list[str], bool]:
     ], numeric
 
 
-def to_columns(frame: pd.DataFrame, bold: NDArray[np.bool_], index: bool) -> list[Column]:
-    """The frame's columns, after those of its index if that is wanted."""
+def to_columns(table: pd.DataFrame | PlainTable, bold: NDArray[np.bool_] | None, index: bool) -> list[Column]:
+    """The table's columns, after those of its index if that is wanted."""
+    body: Iterable[tuple[tuple[str, ...], Any]]
+    if isinstance(table, PlainTable):
+        depth, levels = 1, table.index
+        body = zip(((name,) for name in table.names), table.columns, strict=True)
+    else:
+        depth = table.columns.nlevels
+        levels = [(name, table.index.get_level_values(level)) for level, name in enumerate(table.index.names)]
+        body = zip(headings(table.columns), (values for _, values in table.items()), strict=True)
     columns = []
-    for level, name in enumerate(frame.index.names if index else []):
-        heading = ("",) * (frame.columns.nlevels - 1) + ("" if name is None else printable(str(name)),)
-        labels = plain_values(frame.index.get_level_values(level))
+    for name, values in levels if index else ():
+        heading = ("",) * (depth - 1) + ("" if name is None else printable(str(name)),)
+        labels = plain_values(values)
         cells, numeric = _cells(labels)
         if len(set(cells)) < len(set(labels)):  # rounding must not make two labels one
             cells = [printable(str(label)) for label in labels]
-        columns.append(Column(heading, cells, numeric, [False] * len(frame), is_index=True))
-    for position, heading in enumerate(headings(frame.columns)):
-        cells, numeric = _cells(plain_values(frame.iloc[:, position]))
+        columns.append(Column(heading, cells, numeric, [False] * len(cells), is_index=True))
+    for position, (heading, values) in enumerate(body):
+        cells, numeric = _cells(plain_values(values))
         numeric = numeric or all(map(_P_VALUE.fullmatch, cells))  # They are text only for the sake of "<".
-        marks = bold[:, position].tolist()
+        marks = [False] * len(cells) if bold is None else bold[:, position].tolist()
         columns.append(Column(tuple(map(printable, heading)), cells, numeric, marks, is_index=False))
     return columns
 
 
-def plain_values(column: pd.Series[Any] | pd.Index[Any]) -> list[Any]:
-    """Plain Python values, with None for whatever is missing."""
+def plain_values(column: Any) -> list[Any]:
+    """A column as plain Python values, with None for whatever is missing."""
+    values = column if isinstance(column, list | tuple) else column.tolist()
+    gaps = column.isna().tolist() if hasattr(column, "isna") else [value != value for value in values]
     return [
         None if missing else value.item() if isinstance(value, np.generic) else value
-        for value, missing in zip(column.tolist(), column.isna().tolist(), strict=True)
+        for value, missing in zip(values, gaps, strict=True)
     ]

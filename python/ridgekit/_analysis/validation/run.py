@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,14 +14,12 @@ from ridgekit._analysis.validation.splits import Split, Splitter, in_blocks, sub
 from ridgekit._analysis.validation.strata import Stratum, read_sample
 from ridgekit._model.options import read_glm, read_options
 from ridgekit._support.checks import whole_number
-
-if TYPE_CHECKING:
-    import pandas as pd
-
+from ridgekit.tables._plain import PlainTable, returns_frame
 
 _REPEATS = 200
 
 
+@returns_frame
 def validate(
     X: Any,
     y: Any = None,
@@ -44,7 +43,7 @@ def validate(
     missing: str = "raise",
     literal: bool = False,
     threads: int | None = None,
-) -> pd.DataFrame:
+) -> PlainTable:
     """Compare estimators on rows that they were not fitted to, separately in each group.
 
     Each estimator is fitted to `repeats` random subsamples of a group and predicts the group's other
@@ -92,8 +91,6 @@ def validate(
         counted in `undefined`. `status` is "ok", the cause of such a failure, or why a group is too small
         to validate. `attrs["dropped"]` counts the rows that `missing="drop"` left out.
     """
-    import pandas as pd
-
     options = read_options(scale, intercept, literal, threads, unpenalized, penalty)
     glm = read_glm(family, offset, one_step)
     has_folds = cv is not None or cv_groups is not None
@@ -136,9 +133,13 @@ def validate(
 
     keys = ["group", "rule"] if cohorts is None else ["group", "cohort", "rule"]
     measures = [name + suffix for name in (*MEASURES[family], "gap") for suffix in ("", "_se")]
-    table = pd.DataFrame(records, columns=[*keys, "n_train", "n_test", "k", *measures, "undefined", "status"])
-    table.attrs["dropped"] = sample.dropped
-    return table
+    names = [*keys, "n_train", "n_test", "k", *measures, "undefined", "status"]
+    columns = [[record.get(name, np.nan) for record in records] for name in names]
+    table = PlainTable(names, columns, attrs={"dropped": sample.dropped})
+    if groups is None and cohorts is None:
+        return table
+    # Labels may be dates or the like, which pandas knows how to show.
+    return replace(table, columns=[column for _, column in table.to_frame().items()])
 
 
 class _Plan(NamedTuple):

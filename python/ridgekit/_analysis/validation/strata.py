@@ -140,13 +140,13 @@ def _grouping_columns(groups: Any, given: Arguments) -> dict[str, Any]:
 
 
 def _label_only_columns(given: Arguments, labelling: set[str]) -> set[str]:
-    """The labelling columns, less those that a formula uses on purpose."""
+    """The labelling columns, less those that a formula names on purpose."""
     if given.formula is None or given.frame is None:
         return labelling
     from ridgekit._data.formula import Formula
 
     formula = Formula.parse(given.formula, [name for name in given.frame.names if name not in labelling])
-    return labelling - set(formula.columns())
+    return labelling - {*formula.columns(), *formula.subtracted_columns()}
 
 
 def _checked_numbers(
