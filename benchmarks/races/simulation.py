@@ -129,6 +129,39 @@ def numpy_logistic(X, replications):
     return np.hstack(losses).mean(axis=1)
 
 
+def numpy_redrawn(X, replications):
+    """Draws each X, and stops at the eigenvalues of its Z'Z: no y, no rule and no loss."""
+    p, block = X.shape[1], 100
+    root = np.linalg.cholesky(RHO + (1 - RHO) * np.eye(p))
+    random = np.random.Generator(np.random.SFC64(1))
+    eigenvalues = []
+    for _ in range(replications // block):
+        normals = random.standard_normal((block, N, p))
+        sums = np.ones((1, N)) @ normals
+        gram = root @ (normals.transpose(0, 2, 1) @ normals - sums.transpose(0, 2, 1) * sums / N) @ root.T
+        scales = np.sqrt((N - 1) / np.einsum("ijj->ij", gram))
+        eigenvalues.append(np.linalg.eigh(gram * scales[:, :, None] * scales[:, None, :])[0])
+    return np.concatenate(eigenvalues)
+
+
+def numba_simulation(X, replications, _):
+    from races.numba_simulation import emse
+
+    singular = np.linalg.svd((X - X.mean(0)) / X.std(0, ddof=1), compute_uv=False)
+    return emse(singular**2, N, replications)
+
+
+def redrawn(X, replications, rules=RULES):
+    return rk.simulate(
+        N, X.shape[1], RHO, rules=rules, replications=replications, redraw=True, progress=False
+    )
+
+
+def same_ols_emse(_, eigenvalues, X, replications):
+    """The EMSE of least squares is the mean of Σ 1 / λ."""
+    within_monte_carlo_error(redrawn(X, replications, ["ols"]), (1 / eigenvalues).sum(1).mean())
+
+
 def logistic(X, replications):
     return rk.simulate(
         N,
@@ -156,8 +189,12 @@ def simulate(X, replications, errors, rules=RULES, threads=None):
     )
 
 
+def design(p, replications):
+    return rk.draw_design(N, p, RHO), replications
+
+
 def scenario(p, replications, errors="normal"):
-    return lambda: (rk.draw_design(N, p, RHO), replications, errors)
+    return lambda: (*design(p, replications), errors)
 
 
 def within_monte_carlo_error(ours, theirs, *_):
@@ -179,7 +216,10 @@ RACES = [
             f"Simulation, n {N}, p {p}, 13 rules, per replication",
             scenario(p, 600_000),
             simulate,
-            [Peer("NumPy, canonical draws", numpy_simulation, within_monte_carlo_error, must=10, goal=20)],
+            [
+                Peer("NumPy, canonical draws", numpy_simulation, within_monte_carlo_error, must=12, goal=25),
+                Peer("Numba, two threads", numba_simulation, within_monte_carlo_error, 6, 12, needs="numba"),
+            ],
             units=600_000,
         )
         for p in (3, 4, 8, 13, 20)
@@ -203,12 +243,26 @@ RACES = [
         )
         for errors in ERRORS
     ),
-    Race(
-        "simulation-logistic",
-        f"One-step logistic simulation, n {N}, p 8, 7 rules, per replication",
-        lambda: (rk.draw_design(N, 8, RHO), 20_000),
-        logistic,
-        [Peer("NumPy, batched Newton", numpy_logistic, within_monte_carlo_error, must=8, goal=20)],
-        units=20_000,
+    *(
+        Race(
+            f"simulation-redraw-p{p}",
+            f"Simulation, n {N}, p {p}, 13 rules, X redrawn, per replication",
+            partial(design, p, 20_000),
+            redrawn,
+            [Peer("NumPy, up to eigh", numpy_redrawn, same_ols_emse, must=20, goal=50)],
+            units=20_000,
+        )
+        for p in (3, 8, 13)
+    ),
+    *(
+        Race(
+            f"simulation-logistic-p{p}",
+            f"One-step logistic simulation, n {N}, p {p}, 7 rules, per replication",
+            partial(design, p, 20_000),
+            logistic,
+            [Peer("NumPy, batched Newton", numpy_logistic, within_monte_carlo_error, must=8, goal=20)],
+            units=20_000,
+        )
+        for p in (5, 8)
     ),
 ]

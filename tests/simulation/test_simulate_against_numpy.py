@@ -205,6 +205,110 @@ def test_redrawn_rules(beta, errors):
         assert abs(z_score(row.emse, row.emse_se, means)) < LIMIT, row.rule
 
 
+def redrawn_by_numpy(n, sigma, scale, beta, replications=20_000):
+    """Z and β for each replication, from whole rows of X."""
+    random = np.random.default_rng(3)
+    Z = random.standard_normal((replications, n, len(sigma))) @ np.linalg.cholesky(sigma).T
+    Z -= Z.mean(1, keepdims=True)
+    Z /= {"none": 1, "sd": Z.std(1, ddof=1, keepdims=True)}[scale]
+    if beta == "random":
+        normals = random.standard_normal((replications, len(sigma)))
+        return Z, normals / np.linalg.norm(normals, axis=1, keepdims=True)
+    if beta in ("top", "bottom"):
+        return Z, np.linalg.svd(Z, full_matrices=False)[2][:, 0 if beta == "top" else -1]
+    return Z, np.broadcast_to(beta, (replications, len(sigma)))
+
+
+UNEVEN = np.array([[4, 1.5, 0, 1], [1.5, 1, -0.2, 0], [0, -0.2, 0.5, 0.1], [1, 0, 0.1, 9]])
+
+
+@pytest.mark.parametrize(
+    ("n", "sigma", "scale"),
+    [
+        (6, UNEVEN, "none"),
+        (25, UNEVEN, "sd"),
+        (13, covariance("ar1", 9, 0.95), "sd"),
+        (4, np.eye(1), "none"),
+        (9, covariance("equicorrelated", 3, 1 - 1e-6), "sd"),  # some too ill conditioned for Z'Z
+        (9, np.diag([1e10, 1, 1e-10]), "none"),  # all
+    ],
+)
+def test_redrawn_eigenvalues_have_the_law_of_whole_designs(n, sigma, scale):
+    seen = []
+
+    def recorder(lam):
+        seen.append(lam)
+        return lam[:, 0]
+
+    settings = {"design": sigma, "scale": scale, "literal": True, "redraw": True, "threads": 1}
+    rk.simulate(n, rules=[recorder], replications=8000, **settings)
+    ours = np.concatenate([block for block in seen if len(block) > 1])
+    theirs = np.linalg.svd(redrawn_by_numpy(n, sigma, scale, "random", 8000)[0], compute_uv=False) ** 2
+    assert len(ours) == 8000
+    for figure in [*np.eye(len(sigma)), np.ones(len(sigma))]:  # each eigenvalue, and the determinant
+        assert stats.ks_2samp(np.log(ours) @ figure, np.log(theirs) @ figure, method="asymp").pvalue > 1e-4
+
+
+@pytest.mark.parametrize("beta", ["top", "bottom", "random", (1, -2, 0, 0.5)], ids=str)
+def test_redrawn_measures(beta):
+    n, k, sigma2 = 12, 2.5, 2.0
+    settings = {"design": UNEVEN, "beta": beta, "redraw": True, "measures": "all", "replications": 20_000}
+    ols, ridge = rk.simulate(n, sigma2=sigma2, rules=[0, k], **settings).itertuples()
+    Z, truth = redrawn_by_numpy(n, UNEVEN, "sd", beta)
+    y = Z @ truth[..., None] + np.sqrt(sigma2) * np.random.default_rng(4).standard_normal((len(Z), n, 1))
+    gram = Z.transpose(0, 2, 1) @ Z
+    miss = np.linalg.solve(gram + k * np.eye(4), Z.transpose(0, 2, 1) @ y)[..., 0] - truth
+
+    def near(sample):
+        return pytest.approx(sample.mean(), abs=LIMIT * np.sqrt(2) * standard_error(sample))
+
+    assert ridge.emse == near((miss**2).sum(1))
+    assert ridge.mae == near(np.abs(miss).sum(1))
+    assert ridge.prediction_error == near(((Z @ miss[..., None]) ** 2).mean((1, 2)))
+    if not isinstance(beta, str):  # an eigenvector's sign is a convention, and so its bias
+        assert ridge.bias2 == near(2 * miss @ miss.mean(0) - miss.mean(0) @ miss.mean(0))
+        assert ols.size == pytest.approx(0.05, abs=0.007)
+    assert ols.coverage == pytest.approx(0.95, abs=0.007)
+    spread = np.sqrt(sigma2 * np.einsum("ijj->ij", np.linalg.inv(gram))).mean(1)
+    s = np.sqrt(np.random.default_rng(5).chisquare(n - 5, len(Z)) / (n - 5))
+    assert ols.width == near(2 * stats.t.ppf(0.975, n - 5) * s * spread)
+
+
+@pytest.mark.parametrize("beta", ["top", "random"])
+@pytest.mark.parametrize("p", [2, 5])
+def test_rules_and_competitors_see_the_same_redrawn_rows(p, beta):
+    rules = {"hkb": "hkb", "vif": "vif(3)", "loo": "loo"}
+
+    def competitor(k):
+        return lambda X, y: rk.fit(X, y, k).coef
+
+    fits = {f"{name} fit": competitor(k) for name, k in rules.items()}
+    results = rk.simulate(
+        11,
+        p,
+        0.9,
+        rules=rules | fits,
+        beta=beta,
+        replications=70,
+        redraw=True,
+        measures=["mae", "prediction"],
+    )
+    figures = results[["emse", "mae", "prediction_error"]].to_numpy()
+    np.testing.assert_allclose(figures[:3], figures[3:], rtol=1e-5)
+
+
+def test_redrawn_rows_are_normal():
+    corners = []
+
+    def recorder(X, y):
+        corners.append(X[[0, -1], [0, -1]])
+        return np.zeros(4)
+
+    rk.simulate(7, design=UNEVEN, rules=[recorder], scale="none", redraw=True, replications=3000)
+    standardized = np.array(corners) / np.sqrt(UNEVEN[[0, -1], [0, -1]] * 6 / 7)
+    assert (stats.kstest(standardized, stats.norm.cdf).pvalue > 1e-4).all()
+
+
 @pytest.mark.parametrize("errors", ["normal", "skewed"])
 def test_every_measure(errors):
     rules = ["hkb", "ks", "sci", "two_parameter", 3.0]

@@ -86,6 +86,18 @@ def test_a_half_finished_study_mixes_nothing(folder):
     pd.testing.assert_frame_equal(study.run(STUDY, folder, figures=False), study.run(STUDY), rtol=1e-9)
 
 
+def test_a_study_that_redraws_keeps_its_figures_though_the_draws_have_changed(folder):
+    with closing(sqlite3.connect(folder / "checkpoint.sqlite")) as database, database:
+        database.execute("UPDATE study SET settings = json_set(settings, '$.redraw', json('true'))")
+    results, stored = (
+        study.run(replace(STUDY, redraw=True), folder, figures=False),
+        read(STORED / "results.csv"),
+    )
+    kept = stored["rule"].isin(UNCHANGED)
+    pd.testing.assert_frame_equal(results[kept][OWN_FIGURES], stored[kept][OWN_FIGURES], check_exact=True)
+    assert "new draws" in "".join(results.attrs["notices"])
+
+
 def test_which_rules_were_redefined():
     redefined = [
         "auto",

@@ -69,7 +69,7 @@ Matrix draw_rows(Index n, const Experiment& experiment, const Matrix& factor, st
 }
 
 // Sets β, its coordinates α = E'β, and what those leave out.
-void set_truth(Setting& setting, const Experiment& experiment, std::uint64_t key) {
+void set_truth(Setting& setting, const Experiment& experiment, const Draws& draws) {
   const Matrix& vectors = setting.spectrum.vectors;
   const Index p = vectors.rows(), rank = setting.spectrum.rank();
   Vector& alpha = setting.truth = Vector(rank, 0.0);
@@ -80,19 +80,10 @@ void set_truth(Setting& setting, const Experiment& experiment, std::uint64_t key
     for (Index j = 0; j < p; ++j) beta[j] = vectors[j][c];
     return;
   }
-  if (experiment.direction == Direction::random) {
-    Vector normals(p * kPadding);
-    simulation_kernels().draw(Law::normal, kNoParameters, {key, kBetaStream, 0, kPadding}, p, normals.data());
-    for (Index j = 0; j < p; ++j) beta[j] = normals[j * kPadding];
-  }
-  double length = std::sqrt(std::inner_product(beta.begin(), beta.end(), beta.begin(), 0.0));
-  if (experiment.direction == Direction::given) {
-    beta.assign(experiment.beta.begin(), experiment.beta.end());
-    length = 1;
-  }
+  const Vector drawn = draw_betas(experiment, p, draws);
   for (Index j = 0; j < p; ++j) {
-    for (Index c = 0; c < rank; ++c) alpha[c] += vectors[j][c] * beta[j] / length;
-    beta[j] /= length;
+    beta[j] = drawn[j * draws.width];
+    for (Index c = 0; c < rank; ++c) alpha[c] += vectors[j][c] * beta[j];
   }
   if (rank == p) return;
   for (Index j = 0; j < p; ++j)
@@ -216,10 +207,26 @@ Matrix covariance_factor(const Scenario& scenario, const Experiment& experiment)
   return factor;
 }
 
-Setting draw_setting(const Scenario& scenario, const Experiment& experiment, const ErrorLaw& errors,
-                     const Matrix& factor, std::uint64_t key, bool with_rows) {
-  const Matrix x = factor.empty() ? Matrix() : draw_rows(scenario.n, experiment, factor, key);
-  const Data data{factor.empty() ? experiment.matrix : view(x)};
+Axes Setting::axes() const { return {rows_of(spectrum.vectors), {beta.data(), 1, 0}, false, unseen}; }
+
+Vector draw_betas(const Experiment& experiment, Index p, const Draws& draws) {
+  const Index width = draws.width;
+  Vector betas(p * width, 1 / std::sqrt(static_cast<double>(p)));
+  for (Index j = 0; j < p && experiment.direction == Direction::given; ++j)
+    std::fill_n(&betas[j * width], width, experiment.beta[j]);
+  if (experiment.direction != Direction::random) return betas;
+  simulation_kernels().draw(Law::normal, kNoParameters, draws, p, betas.data());
+  Vector squares(width, 0.0);
+  linalg_kernels().add_squares(betas.data(), p, 0, width, width, squares.data());
+  for (Index lane = 0; lane < width; ++lane) {
+    for (Index j = 0; j < p; ++j) betas[j * width + lane] /= std::sqrt(squares[lane]);
+  }
+  return betas;
+}
+
+Setting setting_of(const Table& x, const Scenario& scenario, const Experiment& experiment,
+                   const ErrorLaw& errors, const Draws& betas, bool with_rows) {
+  const Data data{x};
   Problem problem = reduce(data, {experiment.scale});
   Setting setting;
   setting.spectrum = decompose(problem.basis, problem.reduction, Detail::vectors).spectrum;
@@ -230,12 +237,19 @@ Setting draw_setting(const Scenario& scenario, const Experiment& experiment, con
          scenario.p < scenario.n ? "" : ", or dependent rows", ": its rank is ", setting.spectrum.rank(),
          " of ", rank_of(scenario));
   }
-  set_truth(setting, experiment, key);
+  set_truth(setting, experiment, betas);
   if (with_rows) setting.rows = projected_rows(data, setting);
   if (experiment.family || !experiment.competitors.empty()) setting.z = scaled_rows(data, setting.basis);
   setting.row_sd = errors.row_sds(data, setting.basis, leverage_points(scenario.n, experiment));
   setting.noise = noise_of(setting, errors);
   return setting;
+}
+
+Setting draw_setting(const Scenario& scenario, const Experiment& experiment, const ErrorLaw& errors,
+                     const Matrix& factor, std::uint64_t key, bool with_rows) {
+  const Matrix x = factor.empty() ? Matrix() : draw_rows(scenario.n, experiment, factor, key);
+  return setting_of(factor.empty() ? experiment.matrix : view(x), scenario, experiment, errors,
+                    {key, kBetaStream, 0, kPadding}, with_rows);
 }
 
 Matrix draw_design(const Scenario& scenario, const Experiment& experiment) {

@@ -3,6 +3,7 @@
 
 #include "model/projection.hpp"
 #include "ridgekit/simulate.hpp"
+#include "simulation/axes.hpp"
 #include "simulation/error_law.hpp"
 
 namespace ridgekit {
@@ -14,7 +15,8 @@ enum Stream : std::uint32_t {
   kErrorStream,
   kChiSquareStream,
   kResidualStream,
-  kOutlierStream
+  kOutlierStream,
+  kBartlettStream
 };
 
 // Folds a value into a Philox key.
@@ -41,8 +43,16 @@ struct Setting {
   Matrix rows;    // [u, 1/√n], if wanted
   Matrix z;       // for competitors and families
   Vector row_sd;  // for heteroscedastic errors
+
+  Axes axes() const;
 };
 
+// A column of p for each lane, unless β is an eigenvector.
+Vector draw_betas(const Experiment& experiment, Index p, const Draws& draws);
+
+// Of this X. A random β is that of the first of `betas`.
+Setting setting_of(const Table& x, const Scenario& scenario, const Experiment& experiment,
+                   const ErrorLaw& errors, const Draws& betas, bool with_rows);
 // `key` picks X, and a random β.
 Setting draw_setting(const Scenario& scenario, const Experiment& experiment, const ErrorLaw& errors,
                      const Matrix& factor, std::uint64_t key, bool with_rows);

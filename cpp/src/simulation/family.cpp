@@ -98,20 +98,6 @@ void FamilyRules::set(const Setting& setting) {
   block_.set(setting.z, setting.beta);
 }
 
-// Row j of E, times the root of S_jj = Σ_c E²_jc λ_c.
-void FamilyRules::set_loadings() {
-  const Index p = spectra_.predictors, width = spectra_.width;
-  for (Index j = 0; j < p; ++j) {
-    for (Index lane = 0, row = j * p * width; lane < width; ++lane, ++row) {
-      double squares = 0;
-      for (Index c = 0; c < p; ++c)
-        squares += square(block_.vectors[row + c * width]) * spectra_.lam[c * width + lane];
-      for (Index c = 0; c < p; ++c)
-        loadings_[row + c * width] = block_.vectors[row + c * width] * std::sqrt(squares);
-    }
-  }
-}
-
 // α = E'β, for each replication's own E.
 void FamilyRules::set_truth() {
   const Index size = std::ssize(truth_);
@@ -125,7 +111,9 @@ void FamilyRules::set_truth() {
 
 void FamilyRules::select() {
   if (block_.vectors.empty()) return;
-  if (!loadings_.empty()) set_loadings();
+  if (!loadings_.empty())
+    set_lane_loadings(spectra_.predictors, spectra_.width, spectra_.lam, block_.vectors.data(),
+                      loadings_.data());
   if (!truth_.empty()) set_truth();
   selector_.prepare();
   selector_.select();

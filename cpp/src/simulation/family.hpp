@@ -48,7 +48,6 @@ class FamilyRules {
 
  private:
   void select();
-  void set_loadings();
   void set_truth();
   void step(const double* factors);
   void find_k(Index rule);

@@ -7,9 +7,6 @@
 namespace ridgekit {
 namespace {
 
-// A lane's eigenvalues are good to ε λ_max, which keeps the promised digits only down to this share of it.
-constexpr double kLeastEigenvalueShare = 1e-7;
-
 // False if this replication's data defeat the work.
 bool attempt(auto work) {
   try {

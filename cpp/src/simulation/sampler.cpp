@@ -17,7 +17,6 @@ Sampler::Sampler(const Scenario& scenario, const ErrorLaw& errors, std::uint64_t
   truth_.resize(size);
   noise_.resize(size);
   moments_.resize(size);
-  sd_.resize(block.view.rank);
   projections_.resize(size + width);
   if (keeps_rows || !errors.spherical_normal()) errors_.resize(scenario.n * width);
   block.view.truth = truth_.data();
@@ -29,11 +28,22 @@ void Sampler::set(const Setting& setting, bool loadings) {
   setting_ = &setting;
   block_.set_design(setting.basis, setting.spectrum, row_count(), loadings);
   const Index width = block_.view.width;
+  sd_.resize(block_.view.rank);
   for (Index c = 0; c < block_.view.rank; ++c) {
     std::fill_n(&truth_[c * width], width, setting.truth[c]);
     std::fill_n(&noise_[c * width], width, scenario_.sigma2 * setting.noise[c]);
     sd_[c] = std::sqrt(scenario_.sigma2 / setting.spectrum.lam[c]);
   }
+}
+
+void Sampler::set(const WishartDesigns& designs) {
+  Spectra& spectra = block_.view;
+  spectra.lam = designs.lam.data(), spectra.truth = designs.truth.data();
+  spectra.loadings = designs.loadings.data(), spectra.shared_loadings = false;
+  spectra.predictor_step = scenario_.p, spectra.component_step = 1;
+  std::fill_n(block_.rows(), spectra.width, static_cast<double>(scenario_.n));
+  std::ranges::transform(designs.lam, noise_.begin(),
+                         [sigma2 = scenario_.sigma2](double lam) { return sigma2 / lam; });
 }
 
 void Sampler::draw_all_errors(const Draws& draws) {
@@ -80,8 +90,8 @@ void Sampler::draw(Index first_replication, Index count) {
     for (double& value : std::span(rss, width)) value = std::max(value, 0.0);
   }
   linalg_kernels().scale_rows({rss, width}, 1, width, &sigma2, 0, {rss, width});
-  simulation_kernels().estimate(block_.view, sd_.data(), projections_.data(), block_.alpha(),
-                                moments_.data());
+  simulation_kernels().estimate(block_.view, sd_.empty() ? nullptr : sd_.data(), projections_.data(),
+                                block_.alpha(), moments_.data());
 }
 
 // y = u Λ^½ α̂ + the residual. A normal residual's direction is independent of α̂ and RSS, so it is drawn only

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "select/lane_selector.hpp"
-#include "simulation/design.hpp"
+#include "simulation/wishart.hpp"
 
 namespace ridgekit {
 
@@ -19,6 +19,7 @@ class Sampler {
           SpectraBlock& block);
 
   void set(const Setting& setting, bool loadings);
+  void set(const WishartDesigns& designs);  // responses() cannot follow
   void draw(Index first_replication, Index count);
   Responses responses();
   Vector leave_one_out(const Responses& y) const;  // the k of each replication
@@ -37,7 +38,7 @@ class Sampler {
   SpectraBlock& block_;
   const Setting* setting_ = nullptr;
   Draws draws_ = {};
-  Vector sd_;                       // of α̂
+  Vector sd_;                       // of α̂, if the lanes share a design
   Vector truth_, noise_, moments_;  // per component and lane
   Vector errors_, projections_;
 };

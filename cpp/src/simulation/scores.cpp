@@ -65,11 +65,10 @@ Scores::Scores(const Scoring& scoring, std::span<const Choice> rules, const Spec
   if (!errors_.empty() || scoring.entrants > rules_) misses_.assign(spectra.predictors * spectra.width, 0.0);
 }
 
-void Scores::set(const Setting& setting) {
-  setting_ = &setting;
-  unseen_loss_ =
-      std::inner_product(setting.unseen.begin(), setting.unseen.end(), setting.unseen.begin(), 0.0);
-  if (tests_) tests_->set(setting);
+void Scores::set(const Axes& axes) {
+  axes_ = axes;
+  unseen_loss_ = std::inner_product(axes.unseen.begin(), axes.unseen.end(), axes.unseen.begin(), 0.0);
+  if (tests_) tests_->set(axes);
 }
 
 void Scores::count(Index entrant, Index slot, const double* values, const double* defined,
@@ -85,20 +84,20 @@ void Scores::count(Index entrant, Index slot, const double* values, const double
 
 // No rule can estimate the part of β in X's null space, so that adds the same to every loss.
 void Scores::find_losses(const double* k, const double* factors, double* loss, double* errors) const {
-  kernel_.losses(spectra_, k, factors, loss, errors);
+  kernel_.losses(spectra_, axes_.by_lane, k, factors, loss, errors);
   for (Index lane = 0; unseen_loss_ > 0 && lane < spectra_.used; ++lane) loss[lane] += unseen_loss_;
 }
 
 void Scores::find_misses() {
   const Index width = spectra_.width;
-  multiply({spectra_.predictors,
-            width,
-            spectra_.rank,
-            rows_of(setting_->spectrum.vectors),
-            {errors_.data(), width},
-            {misses_.data(), width}});
-  for (Index j = 0; j < std::ssize(setting_->unseen); ++j) {
-    for (double& miss : std::span(&misses_[j * width], width)) miss -= setting_->unseen[j];
+  axes_.multiply({spectra_.predictors,
+                  width,
+                  spectra_.rank,
+                  axes_.vectors,
+                  {errors_.data(), width},
+                  {misses_.data(), width}});
+  for (Index j = 0; j < std::ssize(axes_.unseen); ++j) {
+    for (double& miss : std::span(&misses_[j * width], width)) miss -= axes_.unseen[j];
   }
 }
 
@@ -116,8 +115,9 @@ void Scores::add_measures(Index entrant, const double* loss) {
   if (measures_.prediction) {
     std::fill_n(values, used, 0.0);
     for (Index c = 0; c < spectra_.rank; ++c) {
-      const double weight = spectra_.lam[c * width] / spectra_.rows[0];
-      for (Index lane = 0; lane < used; ++lane) values[lane] += weight * square(errors_[c * width + lane]);
+      const double *const lam = spectra_.lam + c * width, share = 1 / spectra_.rows[0];
+      for (Index lane = 0; lane < used; ++lane)
+        values[lane] += share * lam[lane] * square(errors_[c * width + lane]);
     }
     count(entrant, slots_.prediction, values, loss);
   }
@@ -179,8 +179,9 @@ void Scores::find_losses(const Matrix& coef, double* loss) {
   std::fill_n(loss, used, 0.0);
   for (Index j = 0; j < spectra_.predictors; ++j) {
     double* const misses = &misses_[j * spectra_.width];
-    const double *const estimates = coef[j], beta = setting_->beta[j];
-    for (Index lane = 0; lane < used; ++lane) loss[lane] += square(misses[lane] = estimates[lane] - beta);
+    const double* const estimates = coef[j];
+    for (Index lane = 0; lane < used; ++lane)
+      loss[lane] += square(misses[lane] = estimates[lane] - *axes_.beta.at(j, lane));
   }
   for (double& sum : std::span(loss, used)) sum = sum < kInfinity ? sum : kNaN;
 }
@@ -190,12 +191,8 @@ void Scores::add_estimates(Index entrant, const Matrix& coef, const double* k) {
   double* const loss = loss_of(entrant);
   find_losses(coef, loss);
   if (!errors_.empty())
-    multiply({spectra_.rank,
-              width,
-              p,
-              columns_of(setting_->spectrum.vectors),
-              {misses_.data(), width},
-              {errors_.data(), width}});
+    axes_.multiply(
+        {spectra_.rank, width, p, axes_.transposed(), {misses_.data(), width}, {errors_.data(), width}});
   count(entrant, Slots::loss, loss, loss, k);
   add_measures(entrant, loss);
 }

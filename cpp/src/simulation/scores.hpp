@@ -57,7 +57,7 @@ class Scores {
   // `rules` are those that the selector runs. The losses for the median go to `kept`, a row per entrant.
   Scores(const Scoring& scoring, std::span<const Choice> rules, const Spectra& spectra, Matrix& kept);
 
-  void set(const Setting& setting);  // after the design has changed
+  void set(const Axes& axes);  // after the design has changed
   // A block of replications. Its entrants follow, in order.
   void begin_block(Index first_replication) { first_replication_ = first_replication, ++blocks_; }
   void add_rules(const LaneSelector& selector);
@@ -95,7 +95,7 @@ class Scores {
   std::optional<TTests> tests_;
   // The bias is tallied along the eigenvectors, if they are the same in every draw and span all of β.
   bool bias_by_component_;
-  const Setting* setting_ = nullptr;
+  Axes axes_ = {};
   double unseen_loss_ = 0;
   Index first_replication_ = 0, blocks_ = 0;
   Buffer<LaneTally> tallies_;

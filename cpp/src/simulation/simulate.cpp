@@ -122,21 +122,37 @@ class Simulation {
     Matrix losses;  // for the medians: a row per entrant. Each chunk writes its own columns
   };
 
+  struct Chunk {
+    const Scenario& scenario;
+    Prepared& prepared;
+    Index first, last;  // replications
+    bool reports;       // it runs on the calling thread
+  };
+
+  std::uint64_t response_key_of(const Scenario& scenario) const {
+    return mix_key(~design_key(scenario, experiment_), std::bit_cast<std::uint64_t>(scenario.sigma2));
+  }
+
   bool needs_responses() const {
     return leaves_out_ || experiment_.family || !experiment_.competitors.empty();
   }
   bool with_rows() const { return needs_responses() || !errors_.spherical_normal(); }
 
+  bool draws_wishart(const Scenario& scenario) const {
+    return WishartDesigns::serves(scenario, experiment_, errors_);
+  }
   bool one_at_a_time(const Scenario& scenario) const {
-    return experiment_.redraw || (experiment_.family && !GlmBlock::has_lanes(scenario));
+    return (experiment_.redraw && !draws_wishart(scenario)) ||
+           (experiment_.family && !GlmBlock::has_lanes(scenario));
   }
 
   // As many strips of vectors as stay in the L1 cache, unless a call to a function must be spread over more.
   Index block_width(const Scenario& scenario) const {
     if (one_at_a_time(scenario)) return simd_lanes();
-    const Index strips = scenario.p <= 5 && !with_rows() ? 4 : 1;
+    const Index strips = scenario.p <= 5 && !with_rows() && !experiment_.redraw ? 4 : 1;
     const Index wanted = calls_out_ ? 2560 : strips * kStripWidth;
-    const Index affordable = (1 << 20) / (with_rows() ? scenario.n : scenario.p);
+    const Index affordable = experiment_.redraw ? (1 << 17) / (scenario.p * scenario.p)
+                                                : (1 << 20) / (with_rows() ? scenario.n : scenario.p);
     return padded(std::max<Index>(1, std::min({wanted, affordable, chunk_, experiment_.replications})));
   }
 
@@ -174,8 +190,11 @@ class Simulation {
       detail::Pool pool;
       const PoolScope reuse(pool);
       for (Index task; queue.next(task);) {
-        tallies[task] = run_chunk(scenarios[task / chunks_], prepared[task / chunks_],
-                                  task % chunks_ * chunk_, member == 0);
+        const Scenario& scenario = scenarios[task / chunks_];
+        const Index first = task % chunks_ * chunk_;
+        const Chunk chunk{scenario, prepared[task / chunks_], first,
+                          std::min(first + chunk_, experiment_.replications), member == 0};
+        tallies[task] = draws_wishart(scenario) ? run_wishart_chunk(chunk) : run_chunk(chunk);
       }
     });
 
@@ -190,11 +209,12 @@ class Simulation {
     }
   }
 
-  Buffer<Tally> run_chunk(const Scenario& scenario, Prepared& prepared, Index first, bool reports) {
-    const Index last = std::min(first + chunk_, experiment_.replications), width = block_width(scenario);
-    const std::uint64_t key = design_key(scenario, experiment_);
+  Buffer<Tally> run_chunk(const Chunk& chunk) {
+    const Scenario& scenario = chunk.scenario;
+    Prepared& prepared = chunk.prepared;
+    const Index first = chunk.first, last = chunk.last, width = block_width(scenario);
+    const std::uint64_t key = design_key(scenario, experiment_), response_key = response_key_of(scenario);
     SpectraBlock block(rank_of(scenario), scenario.p, width, 1);  // the intercept is unpenalised
-    const std::uint64_t response_key = mix_key(~key, std::bit_cast<std::uint64_t>(scenario.sigma2));
     Sampler sampler(scenario, errors_, response_key, needs_responses(), block);
     const CompiledRules& rules = has_ols(scenario) ? with_ols_ : *without_ols_;
     LaneSelector selector(rules.choices, &rules.program, block.view);
@@ -213,7 +233,7 @@ class Simulation {
       }
       if (experiment_.redraw || next == first) {
         sampler.set(setting, loadings_);
-        scores.set(setting);
+        scores.set(setting.axes());
         selector.prepare();
         if (counts) counts->set(setting);
         if (family) family->set(setting);
@@ -231,11 +251,60 @@ class Simulation {
       // A block of the fastest kind takes little longer than reading the clock.
       if (unreported += count;
           with_rows() || experiment_.redraw || unreported * scenario.p > 8192 || next + step >= last) {
-        progress_.add(std::exchange(unreported, 0), reports);
+        progress_.add(std::exchange(unreported, 0), chunk.reports);
         checkpoint();
       }
     }
     return scores.finish();
+  }
+
+  // Each lane has its own design. Rows, which only loo and competitors need, are drawn for one lane at a
+  // time.
+  Buffer<Tally> run_wishart_chunk(const Chunk& chunk) {
+    const Scenario& scenario = chunk.scenario;
+    const Index p = scenario.p, width = block_width(scenario);
+    WishartDesigns designs(scenario, experiment_, errors_, chunk.prepared.factor, width, loadings_);
+    SpectraBlock block(p, p, width, 1), one_lane(p, p, simd_lanes(), 1);
+    Sampler sampler(scenario, errors_, response_key_of(scenario), false, block);
+    Sampler row_sampler(scenario, errors_, response_key_of(scenario), needs_responses(), one_lane);
+    LaneSelector selector(with_ols_.choices, &with_ols_.program, block.view);
+    Scores scores(scoring_, with_ols_.choices, block.view, chunk.prepared.losses);
+    std::vector<Matrix> estimates(experiment_.competitors.size(), Matrix(p, width));
+    for (Index next = chunk.first; next < chunk.last; next += width) {
+      const Index count = std::min(width, chunk.last - next);
+      designs.draw(next);
+      sampler.set(designs);
+      sampler.draw(next, count);
+      selector.prepare();
+      selector.select();
+      for (Index lane = 0; lane < count && needs_responses(); ++lane) {
+        const Setting setting = designs.setting(lane);
+        row_sampler.set(setting, false);
+        row_sampler.draw(next + lane, 1);
+        const Responses y = row_sampler.responses();
+        if (leaves_out_) set_loo_ks(row_sampler.leave_one_out(y), lane, selector);
+        for (Index i = 0; i < std::ssize(estimates); ++i) {
+          const Matrix coef =
+              compete(experiment_.competitors[i], setting.z, by_replication(y), [](Index) { return true; });
+          for (Index j = 0; j < p; ++j) estimates[i][j][lane] = coef[j][0];
+        }
+        checkpoint();
+      }
+      scores.set(designs.axes());
+      scores.begin_block(next);
+      scores.add_rules(selector);
+      for (Index entrant = std::ssize(rules_); const Matrix& coef : estimates)
+        scores.add_estimates(entrant++, coef);
+      progress_.add(count, chunk.reports);
+      checkpoint();
+    }
+    return scores.finish();
+  }
+
+  void set_loo_ks(const Vector& ks, Index first_lane, LaneSelector& selector) const {
+    for (Index rule = 0; rule < std::ssize(rules_); ++rule) {
+      if (rules_[rule].method() == Method::loo) std::ranges::copy(ks, selector.k(rule) + first_lane);
+    }
   }
 
   // Draws y = Zβ + ε and scores the Gaussian rules. Returns a row of y per replication, if others need it.
@@ -244,10 +313,7 @@ class Simulation {
     sampler.draw(first, count);
     selector.select();
     const Responses y = needs_responses() ? sampler.responses() : Responses();
-    const Vector ks = leaves_out_ ? sampler.leave_one_out(y) : Vector();
-    for (Index rule = 0; leaves_out_ && rule < std::ssize(rules_); ++rule) {
-      if (rules_[rule].method() == Method::loo) std::ranges::copy(ks, selector.k(rule));
-    }
+    if (leaves_out_) set_loo_ks(sampler.leave_one_out(y), 0, selector);
     scores.add_rules(selector);
     return scoring_.entrants > std::ssize(rules_) || experiment_.family ? by_replication(y) : Matrix();
   }

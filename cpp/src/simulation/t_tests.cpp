@@ -43,9 +43,10 @@ TTests::TTests(const CriticalValues& critical, const Spectra& spectra)
       reach_(spectra.width),
       figures_(kFigures, spectra.width) {}
 
-void TTests::set(const Setting& setting) {
-  setting_ = &setting;
-  squared_vectors_ = squared_entries(setting.spectrum.vectors);
+void TTests::set(const Axes& axes) {
+  axes_ = axes;
+  squared_vectors_.assign(axes.vectors.data, axes.vectors.at(spectra_.predictors, 0));
+  for (double& entry : squared_vectors_) entry *= entry;
 }
 
 void TTests::run(const double* k, const double* factors) {
@@ -53,8 +54,8 @@ void TTests::run(const double* k, const double* factors) {
   std::fill_n(dof_.begin(), used, spectra_.rows[0] - spectra_.unpenalized - static_cast<double>(rank));
   std::copy_n(spectra_.rss, used, reach_.begin());  // RSS_k, until it is complete
   for (Index c = 0; c < rank; ++c) {
-    const double lam = setting_->spectrum.lam[c];
     for (Index lane = 0; lane < used; ++lane) {
+      const double lam = spectra_.lam[c * lanes + lane];
       const double kept = factors ? factors[c * lanes + lane] : lam / (lam + k[lane]),
                    lost2 = square(1 - kept);
       dof_[lane] += lost2;
@@ -68,8 +69,10 @@ void TTests::run(const double* k, const double* factors) {
     reach_[lane] =
         dof_[lane] == 0 ? kInfinity : critical_.at(dof_[lane]) * std::sqrt(reach_[lane] / dof_[lane]);
   // From f α̂ and not from the errors, so that k = ∞ gives exactly the interval [0, 0].
-  multiply({p, lanes, rank, rows_of(setting_->spectrum.vectors), rows_of(shrunk_), into(estimates_)});
-  multiply({p, lanes, rank, rows_of(squared_vectors_), rows_of(weights_), into(variances_)});
+  axes_.multiply({p, lanes, rank, axes_.vectors, rows_of(shrunk_), into(estimates_)});
+  const Strided<const double> squares{squared_vectors_.data(), axes_.vectors.row_step,
+                                      axes_.vectors.column_step};
+  axes_.multiply({p, lanes, rank, squares, rows_of(weights_), into(variances_)});
   judge(estimates_, variances_);
 }
 
@@ -81,18 +84,20 @@ void TTests::run(const Matrix& coef, const Matrix& variances, double dof) {
 void TTests::judge(const Matrix& estimates, const Matrix& variances) {
   const Index p = spectra_.predictors, used = spectra_.used;
   figures_.clear();
+  double zeros = 0;
   for (Index j = 0; j < p; ++j) {
-    const double beta = setting_->beta[j];
-    double* const rejections = figures_[beta == 0 ? size : power];
+    // A β that is redrawn has no entry of exactly 0, so the first lane speaks for all.
+    const bool is_zero = *axes_.beta.at(j, 0) == 0;
+    zeros += is_zero;
+    double* const rejections = figures_[is_zero ? size : power];
     for (Index lane = 0; lane < used; ++lane) {
       const double half = reach_[lane] * std::sqrt(variances[j][lane]), estimate = estimates[j][lane];
       rejections[lane] += std::abs(estimate) > half;
-      figures_[coverage][lane] += std::abs(estimate - beta) <= half;
+      figures_[coverage][lane] += std::abs(estimate - *axes_.beta.at(j, lane)) <= half;
       figures_[width][lane] += 2 * half;
     }
   }
-  const auto zeros = static_cast<double>(std::ranges::count(setting_->beta, 0.0)),
-             all = static_cast<double>(p);
+  const auto all = static_cast<double>(p);
   const double counts[kFigures] = {zeros, all - zeros, all, all};
   for (Index figure = 0; figure < kFigures; ++figure) {
     for (Index lane = 0; lane < used; ++lane)

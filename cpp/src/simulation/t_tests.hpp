@@ -29,7 +29,7 @@ class TTests {
   // The arguments must outlive this.
   TTests(const CriticalValues& critical, const Spectra& spectra);
 
-  void set(const Setting& setting);
+  void set(const Axes& axes);
   // f comes from `factors`, or else from k.
   void run(const double* k, const double* factors);
   // Wald's tests, for a family: the intervals are coef ± t_dof √variances, with a column per replication.
@@ -41,8 +41,8 @@ class TTests {
 
   const CriticalValues& critical_;
   const Spectra& spectra_;
-  const Setting* setting_ = nullptr;
-  Matrix squared_vectors_;
+  Axes axes_ = {};
+  Vector squared_vectors_;
   Matrix shrunk_, weights_;       // per component: f α̂, and f² / λ
   Matrix estimates_, variances_;  // per coefficient: β̂, and se² / s²_k
   Vector dof_, reach_;            // ν, and t_ν s_k

@@ -59,6 +59,7 @@ class Checkpoint:
         self, database: sqlite3.Connection, variants: Sequence[Scenarios], rules: dict[str, Any]
     ) -> None:
         self._database = database
+        self._redraws = variants[0].options["redraw"]
         self._redefined = redefined_rules(rules)
         self._unchanged = [position for position, label in enumerate(rules) if label not in self._redefined]
         self.pieces = _read_pieces(database, "pieces", variants)
@@ -84,6 +85,8 @@ class Checkpoint:
         if self._redefined and self.pieces:
             steps, self._outdated, self.pieces = _SET_PIECES_ASIDE, self.pieces, []
             notice = f"recomputed {', '.join(self._redefined)}, redefined since this study was started"
+            if self._redraws:
+                notice += "; with redraw, they and the gaps between rules come from new draws of X"
             # The files go first, so that a crash cannot leave old tables beside a new checkpoint.
             archive = set_aside(folder, {Path(name).name for name in self.files()})
             self.notices.append(notice + (f"; the earlier files are in {archive}" if archive else ""))

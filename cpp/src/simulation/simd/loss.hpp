@@ -7,64 +7,79 @@
 namespace ridgekit::RIDGEKIT_LEVEL {
 namespace {
 
-// The lanes of a simulation share λ and α, so those are read from the first.
-void estimate(const Spectra& spectra, const double* sd, const double* normals, double* alpha,
-              double* moments) {
-  const Index rank = spectra.rank, width = spectra.width;
-  for (Index j = 0; j < rank; ++j) {
-    const Vec truth = spectra.truth[j * width], lam = spectra.lam[j * width], spread = sd[j];
-    for (Index i = j * width; i < (j + 1) * width; i += kLanes) {
-      const Vec value = fma(spread, load(normals + i), truth);
-      store(alpha + i, value);
-      store(moments + i, lam * value);
+// Entry j of λ or α. Lanes that share a design read it from the first, which spares the cache.
+template <bool ByLane>
+RIDGEKIT_INLINE inline Vec of_design(const double* values, Index j, Index width, Index lane) {
+  return ByLane ? load(values + j * width + lane) : Vec(values[j * width]);
+}
+
+template <bool ByLane>
+void estimate_lanes(const Spectra spectra, const double* sd, const double* normals, double* alpha,
+                    double* moments) {
+  const Index width = spectra.width;
+  for (Index j = 0; j < spectra.rank; ++j) {
+    for (Index lane = 0, at = j * width; lane < width; lane += kLanes, at += kLanes) {
+      const Vec spread = ByLane ? sqrt(load(spectra.noise + at)) : Vec(sd[j]);
+      const Vec value = fma(spread, load(normals + at), of_design<ByLane>(spectra.truth, j, width, lane));
+      store(alpha + at, value);
+      store(moments + at, of_design<ByLane>(spectra.lam, j, width, lane) * value);
     }
   }
 }
 
+void estimate(const Spectra& spectra, const double* sd, const double* normals, double* alpha,
+              double* moments) {
+  (sd ? estimate_lanes<false> : estimate_lanes<true>)(spectra, sd, normals, alpha, moments);
+}
+
 // `Vectors` vectors from `lane` on.
-template <Index Vectors, bool KeepErrors>
+template <Index Vectors, bool ByLane, bool KeepErrors>
 RIDGEKIT_INLINE inline void ridge_losses(const Spectra& spectra, Index lane, const double* ks, double* loss,
                                          double* errors) {
   const Index rank = spectra.rank, width = spectra.width;
-  const double *lam = spectra.lam, *truth = spectra.truth, *moments = spectra.moments + lane;
+  const double *lams = spectra.lam, *truth = spectra.truth, *moments = spectra.moments + lane;
   Vec k[Vectors], sums[Vectors];
+  const auto lam = [&](Index j, Index v) { return of_design<ByLane>(lams, j, width, lane + v * kLanes); };
   const auto moment = [&](Index j, Index v) { return load(moments + j * width + v * kLanes); };
   const auto add = [&](Index j, Index v, Vec numerator, Vec inverse) {
-    const Vec error = fms(numerator, inverse, Vec(truth[j * width]));
+    const Vec error = fms(numerator, inverse, of_design<ByLane>(truth, j, width, lane + v * kLanes));
     if constexpr (KeepErrors) store(errors + j * width + lane + v * kLanes, error);
     sums[v] = fma(error, error, sums[v]);
   };
   unrolled<Vectors>([&](Index v) {
     const Vec given = load(ks + lane + v * kLanes);
-    k[v] = min(given, Vec(lam[0] * kMostK));
+    k[v] = min(given, lam(0, v) * kMostK);
     sums[v] = select(given >= 0.0, Vec(0.0), Vec(kNaN));
   });
   // Division is the slow step, so two components share each.
   Index j = 0;
   for (; j + 1 < rank; j += 2) {
     unrolled<Vectors>([&](Index v) {
-      const Vec first = lam[j * width] + k[v], second = lam[(j + 1) * width] + k[v],
-                inverse = 1.0 / (first * second);
+      const Vec first = lam(j, v) + k[v], second = lam(j + 1, v) + k[v], inverse = 1.0 / (first * second);
       add(j, v, moment(j, v) * second, inverse);
       add(j + 1, v, moment(j + 1, v) * first, inverse);
     });
   }
-  if (j < rank) unrolled<Vectors>([&](Index v) { add(j, v, moment(j, v), 1.0 / (lam[j * width] + k[v])); });
+  if (j < rank) unrolled<Vectors>([&](Index v) { add(j, v, moment(j, v), 1.0 / (lam(j, v) + k[v])); });
   unrolled<Vectors>([&](Index v) { store(loss + lane + v * kLanes, sums[v]); });
 }
 
-template <bool KeepErrors>
-void ridge_losses(const Spectra& spectra, const double* k, double* loss, double* errors) {
+template <bool ByLane, bool KeepErrors>
+void all_ridge_losses(const Spectra& spectra, const double* k, double* loss, double* errors) {
   Index lane = 0;
   for (; lane + kStrip * kLanes <= spectra.used; lane += kStrip * kLanes)
-    ridge_losses<kStrip, KeepErrors>(spectra, lane, k, loss, errors);
-  for (; lane < spectra.used; lane += kLanes) ridge_losses<1, KeepErrors>(spectra, lane, k, loss, errors);
+    ridge_losses<kStrip, ByLane, KeepErrors>(spectra, lane, k, loss, errors);
+  for (; lane < spectra.used; lane += kLanes)
+    ridge_losses<1, ByLane, KeepErrors>(spectra, lane, k, loss, errors);
 }
 
-void losses(const Spectra& spectra, const double* k, const double* factors, double* loss, double* errors) {
-  if (!factors)
-    return errors ? ridge_losses<true>(spectra, k, loss, errors)
-                  : ridge_losses<false>(spectra, k, loss, errors);
+void losses(const Spectra& spectra, bool by_lane, const double* k, const double* factors, double* loss,
+            double* errors) {
+  if (!factors) {
+    const auto run = by_lane ? (errors ? all_ridge_losses<true, true> : all_ridge_losses<true, false>)
+                             : (errors ? all_ridge_losses<false, true> : all_ridge_losses<false, false>);
+    return run(spectra, k, loss, errors);
+  }
   for_each_vector(spectra, loss, [&](const LaneSpectra& s) {
     const Vec sum = s.sum([&](Index j) {
       const Vec error = fms(s.at(factors, j), s.alpha(j), s.at(spectra.truth, j));

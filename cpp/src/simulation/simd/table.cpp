@@ -15,6 +15,8 @@ ridgekit::kernels_at<ridgekit::SimulationKernels, ridgekit::Level::RIDGEKIT_LEVE
           .losses = losses,
           .tally = tally,
           .draw_counts = draw_counts,
+          .multiply_by_lane = multiply_by_lane,
+          .decompose_wishart = decompose_wishart,
           .decompose_maxima = decompose_maxima,
           .step_from_maxima = step_from_maxima};
 }
