@@ -6,11 +6,7 @@ set(CMAKE_BUILD_TYPE Release)
 find_package(Eigen3 REQUIRED NO_MODULE)
 add_subdirectory(../.. ridgekit EXCLUDE_FROM_ALL)
 
-set(ROWS 50 CACHE STRING "Rows of each fit")
-set(COLUMNS 8 CACHE STRING "Predictors of each fit")
-
 add_library(by_hand STATIC by_hand.cpp)
-target_compile_definitions(by_hand PUBLIC ROWS=${ROWS} COLUMNS=${COLUMNS})
 target_compile_features(by_hand PUBLIC cxx_std_20)
 target_compile_options(by_hand PRIVATE -march=native -fno-math-errno)
 target_link_libraries(by_hand PRIVATE Eigen3::Eigen)

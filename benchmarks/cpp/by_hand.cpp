@@ -8,8 +8,11 @@
 namespace {
 
 // N and P may be Eigen::Dynamic. The storage is on the stack either way.
-template <int N, int P>
+template <class S, int N, int P>
 class Ridge {
+  static constexpr int kRows = S::kRows, kColumns = S::kColumns;
+  using Sample = typename S::Sample;
+  using Estimate = typename S::Estimate;
   using Vector = Eigen::Matrix<double, P, 1, Eigen::ColMajor, kColumns, 1>;
   using Array = Eigen::Array<double, P, 1, Eigen::ColMajor, kColumns, 1>;
   using Square = Eigen::Matrix<double, P, P, Eigen::ColMajor, kColumns, kColumns>;
@@ -131,18 +134,27 @@ class Ridge {
   Square gram_;
 };
 
-// Volatile, so that the compiler cannot specialise the run-time version after all.
-volatile int rows = kRows, columns = kColumns;
-
-template <class Solver>
-constexpr HandWritten kUsing = {
-    [](const Sample& sample, double k) { return Solver(sample, rows, columns).given(k); },
-    [](const Sample& sample) { return Solver(sample, rows, columns).hkb(); },
-    [](const Sample& sample) { return Solver(sample, rows, columns).kibria_gm(); },
-    [](const Sample& sample) { return Solver(sample, rows, columns).automatic(); },
-};
+template <class S, class Solver>
+typename S::HandWritten using_solver() {
+  // Volatile, so that the compiler cannot specialise the run-time version after all.
+  static volatile int rows = S::kRows, columns = S::kColumns;
+  return {[](const auto& sample, double k) { return Solver(sample, rows, columns).given(k); },
+          [](const auto& sample) { return Solver(sample, rows, columns).hkb(); },
+          [](const auto& sample) { return Solver(sample, rows, columns).kibria_gm(); },
+          [](const auto& sample) { return Solver(sample, rows, columns).automatic(); }};
+}
 
 }  // namespace
 
-const HandWritten kSizedAtRunTime = kUsing<Ridge<Eigen::Dynamic, Eigen::Dynamic>>;
-const HandWritten kSizedAtCompileTime = kUsing<Ridge<kRows, kColumns>>;
+template <int Rows, int Columns>
+auto Shape<Rows, Columns>::sized_at_run_time() -> HandWritten {
+  return using_solver<Shape, Ridge<Shape, Eigen::Dynamic, Eigen::Dynamic>>();
+}
+
+template <int Rows, int Columns>
+auto Shape<Rows, Columns>::sized_at_compile_time() -> HandWritten {
+  return using_solver<Shape, Ridge<Shape, Rows, Columns>>();
+}
+
+template struct Shape<Smaller::kRows, Smaller::kColumns>;
+template struct Shape<Larger::kRows, Larger::kColumns>;
