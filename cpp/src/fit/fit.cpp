@@ -21,8 +21,7 @@ Solution solve_decomposed(Problem& problem, const Decomposition& decomposition, 
   return solve(problem, ks, &decomposition, data);
 }
 
-Fit assemble(Problem&& problem, std::optional<Decomposition>&& decomposition, Selected&& selected,
-             const Solution& solution) {
+Fit assemble(Problem&& problem, Decomposition* decomposition, Selected&& selected, const Solution& solution) {
   auto [coef, intercepts] = unscale(problem.basis, solution.coef);
   for (const double intercept : intercepts) {  // finite only if every slope is
     if (!std::isfinite(intercept))
@@ -38,9 +37,8 @@ Fit assemble(Problem&& problem, std::optional<Decomposition>&& decomposition, Se
           std::move(effects),
           std::move(problem.basis),
           std::move(selected.factors),
-          {},
+          decomposition ? std::optional(std::move(decomposition->spectrum)) : std::nullopt,
           {}};
-  if (decomposition) fit.spectrum = std::move(decomposition->spectrum);
   if (!fit.spectrum || !fit.spectrum->has_vectors() || !fit.spectrum->reaches_ols())
     fit.reduction =
         std::allocate_shared<Reduction>(detail::Allocator<Reduction>(), std::move(problem.reduction));
@@ -62,21 +60,20 @@ Problem pose(const Moments& moments, const Scaling& scaling) {
 
 Fit fit_problem(Problem&& problem, const Choice& choice, const Data* data, const Tuning& tuning) {
   require(problem.basis.targets > 0, "a fit needs a y");
-  std::optional<Decomposition> decomposition;
-  std::optional<Selected> selected = select_directly(choice, problem);
-  if (!selected) {
-    decomposition = decompose(problem.basis, problem.reduction, detail_for(choice));
-    if (decomposition->climbed) climb(problem, data);
-    selected = select_k(choice, problem, *decomposition, data, tuning);
-  }
-  const Decomposition* const known = decomposition ? &*decomposition : nullptr;
-  if (!choice.is_family() && !can_solve(problem, std::ranges::min(selected->k), known)) {
-    climb(problem, data);
-    return fit_problem(std::move(problem), choice, data, tuning);
-  }
-  const Solution solution =
-      known ? solve_decomposed(problem, *known, *selected, data) : solve(problem, selected->k, nullptr, data);
-  return assemble(std::move(problem), std::move(decomposition), std::move(*selected), solution);
+  const auto finish = [&](Selected&& selected, Decomposition* known) {
+    if (!choice.is_family() && !can_solve(problem, std::ranges::min(selected.k), known)) {
+      climb(problem, data);
+      return fit_problem(std::move(problem), choice, data, tuning);
+    }
+    const Solution solution =
+        known ? solve_decomposed(problem, *known, selected, data) : solve(problem, selected.k, nullptr, data);
+    return assemble(std::move(problem), known, std::move(selected), solution);
+  };
+  if (std::optional<Selected> selected = select_directly(choice, problem))
+    return finish(std::move(*selected), nullptr);
+  Decomposition decomposition = decompose(problem.basis, problem.reduction, detail_for(choice));
+  if (decomposition.climbed) climb(problem, data);
+  return finish(select_k(choice, problem, decomposition, data, tuning), &decomposition);
 }
 
 Fit fit_rows(const Data& data, const Choice& choice, const FitOptions& options) {

@@ -87,6 +87,25 @@ Vector right_squares(const Matrix& augmented) {
   return squares;
 }
 
+bool is_small(const Matrix& a, const Matrix& right) {
+  return a.rows() > 0 && a.rows() <= kMostFixedOrder && a.stride() == kPadding && right.columns() <= 1;
+}
+
+Matrix solve_small(const Matrix& a, const Matrix& right, const double* diagonal, SolutionSquares& squares) {
+  Matrix solution = Matrix::uninitialized(a.rows(), right.columns());
+  linalg_kernels().solve_small({a.rows(), a[0], diagonal, right.empty() ? nullptr : right[0]}, solution[0],
+                               squares);
+  return solution;
+}
+
+// From the probes' sums of squares.
+double least_eigenvalue(const double* halfway, const double* at_end) {
+  double before = 0, after = 0;
+  for (Index j = 0; j < kProbes; ++j) before += halfway[j], after += at_end[j];
+  const double least = before / after;
+  return least > 0 ? least : 0;
+}
+
 }  // namespace
 
 Matrix augment(const Matrix& a, const Matrix& right, const double* diagonal) {
@@ -119,21 +138,33 @@ Matrix solve_again(Matrix& factored, const Matrix& right) {
   return right_part(factored, right.columns());
 }
 
+Matrix cholesky_solve(const Matrix& a, const Matrix& right, const double* diagonal) {
+  if (SolutionSquares unused; is_small(a, right)) return solve_small(a, right, diagonal, unused);
+  Matrix work = augment(a, right, diagonal);
+  cholesky(work);
+  back_substitute(work);
+  return right_part(work, right.columns());
+}
+
 // After forward substitution a column c has the squared length c'A⁻¹c, and at the end ‖A⁻¹c‖².
 Probed solve_and_probe(const Matrix& a, const Matrix& right, const double* diagonal) {
   const Index m = right.columns();
+  if (SolutionSquares sums; is_small(a, right)) {
+    return {solve_small(a, right, diagonal, sums),
+            Vector(m, sums.halfway[0]),
+            Vector(m, sums.at_end[0]),
+            least_eigenvalue(sums.halfway + 1, sums.at_end + 1),
+            {}};
+  }
   Matrix work = augmented(a, right, diagonal, true);
   cholesky(work);
   Vector halfway = right_squares(work);
   back_substitute(work);
   Vector squares = right_squares(work);
-  double before = 0, after = 0;
-  for (Index j = m; j < m + kProbes; ++j) before += halfway[j], after += squares[j];
+  const double least = least_eigenvalue(&halfway[m], &squares[m]);
   halfway.resize(m);
   squares.resize(m);
-  const double least = before / after;
-  return {right_part(work, m), std::move(halfway), std::move(squares), least > 0 ? least : 0,
-          std::move(work)};
+  return {right_part(work, m), std::move(halfway), std::move(squares), least, std::move(work)};
 }
 
 // Rows of the factor stay in A's own order of columns, so nothing is swapped. A panel of them is built from A

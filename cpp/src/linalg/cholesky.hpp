@@ -20,12 +20,15 @@ void back_substitute(Matrix& augmented);
 // A⁻¹ · right, from a matrix that cholesky() has factored with at least as many columns on the right.
 Matrix solve_again(Matrix& factored, const Matrix& right);
 
+// (A + diag(`diagonal`))⁻¹ · right.
+Matrix cholesky_solve(const Matrix& a, const Matrix& right, const double* diagonal = nullptr);
+
 struct Probed {
   Matrix solution;
   Vector explained;         // right' · solution, per column
   Vector squares;           // of the solution, per column
   double least_eigenvalue;  // an estimate from above; 0 if the matrix is not positive definite
-  Matrix factored;          // for solve_again()
+  Matrix factored;          // for solve_again(); empty for a system so small that it is as well factored anew
 };
 // Solves (A + diag(`diagonal`)) · solution = right, and estimates that matrix's least eigenvalue.
 Probed solve_and_probe(const Matrix& a, const Matrix& right, const double* diagonal = nullptr);

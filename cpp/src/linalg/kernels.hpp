@@ -49,11 +49,27 @@ struct System {
 // them is one step of inverse iteration: z'A⁻¹z / ‖A⁻¹z‖² is a mean of A's eigenvalues that the least
 // dominate.
 inline constexpr Index kProbes = 3;
-static inline double probe(Index row, Index column) {
+static constexpr double probe(Index row, Index column) {
   std::uint64_t bits = static_cast<std::uint64_t>(row * kProbes + column + 1) * 0x9E3779B97F4A7C15;
   bits = (bits ^ (bits >> 31)) * 0xD2511F53CD9E8D57;
   return static_cast<double>(static_cast<std::int64_t>(bits)) * 0x1p-63;
 }
+
+// Up to this order some kernels are compiled for each order, since loops so short are mostly overhead.
+inline constexpr Index kMostFixedOrder = kPadding;
+
+// Of such an order, with rows kPadding apart. `diagonal` is added to the matrix. It and the one column on the
+// right may be null.
+struct SmallSystem {
+  Index order;
+  const double *matrix, *diagonal, *right;
+};
+
+// For the target and then each probe: the solution's sum of squares after forward substitution, and at the
+// end.
+struct SolutionSquares {
+  double halfway[kPadding], at_end[kPadding];
+};
 
 struct LinalgKernels {
   Index lanes;  // the numbers in a SIMD vector
@@ -76,6 +92,8 @@ struct LinalgKernels {
   void (*forward_substitute)(const double* u, Index order, double* x, Index columns, Index stride);
   void (*back_substitute)(const double* u, Index order, Index u_stride, double* x, Index columns,
                           Index x_stride);
+  // All those steps at once, with probes. Failure gives NaN.
+  void (*solve_small)(const SmallSystem& system, double* solution, SolutionSquares& squares);
   // Householder QR of [triangle; block] on pivots `first` to order − 1; the block is zero before `first`.
   // Both have one stride. The block keeps the residuals of further columns. work: kPadding rows.
   void (*qr_update)(double* triangle, Index first, Index order, Index columns, Index stride, double* block,

@@ -24,12 +24,12 @@ double zero_length_in(const Basis& basis, double squared_ratio) {
 
 }  // namespace
 
-Basis begin_basis(const Scaling& scaling, Index predictors, Index targets, Index rows, double weight) {
+void begin_basis(Basis& basis, const Scaling& scaling, Index predictors, Index targets, Index rows,
+                 double weight) {
   if (rows <= scaling.unpenalized()) {
     fail(Status::too_few_rows, "too few rows: a fit ", scaling.intercept ? "with an intercept " : "",
          "needs ", scaling.unpenalized() + 1, " of positive weight, got ", rows);
   }
-  Basis basis;
   basis.scale = scaling.scale;
   basis.intercept = scaling.intercept;
   basis.predictors = predictors;
@@ -40,7 +40,6 @@ Basis begin_basis(const Scaling& scaling, Index predictors, Index targets, Index
   basis.penalized_alike = !scaling.penalty;
   for (Vector* values : {&basis.centre, &basis.remainder, &basis.norm})
     *values = Vector(predictors + targets);
-  return basis;
 }
 
 // A column's sum of squares is that within the levels plus that between them. A level without rows is put at
@@ -71,11 +70,12 @@ void set_levels(Basis& basis, LevelMeans levels, const Vector& within) {
 void finish_basis(Basis& basis, const Scaling& scaling) {
   basis.active = Buffer<Index>(basis.predictors);
   basis.length = Vector(basis.predictors);
+  const double root_of_rows = root_of_centred_rows(basis, scaling);
   Index order = 0;
-  for (Index j = 0; j < basis.predictors; ++j) {
+  for (Index j = 0, p = basis.predictors; j < p; ++j) {
     if (!is_used(basis, scaling, j)) continue;
     basis.active[order] = j;
-    basis.length[order++] = length_of(basis, scaling, j, basis.norm[j]);
+    basis.length[order++] = length_of(root_of_rows, scaling, j, basis.norm[j]);
   }
   basis.active.resize(order);
   basis.length.resize(order);

@@ -32,7 +32,13 @@ inline double penalty_factor(const Scaling& scaling, Index predictor) {
 }
 
 // A reduction builds its basis in three steps: begin, set each column of [X, y], and finish.
-Basis begin_basis(const Scaling& scaling, Index predictors, Index targets, Index rows, double weight);
+void begin_basis(Basis& basis, const Scaling& scaling, Index predictors, Index targets, Index rows,
+                 double weight);
+inline Basis begin_basis(const Scaling& scaling, Index predictors, Index targets, Index rows, double weight) {
+  Basis basis;
+  begin_basis(basis, scaling, predictors, targets, rows, weight);
+  return basis;
+}
 
 inline void set_column(Basis& basis, Index j, const CentredColumn<double>& column) {
   basis.centre[j] = column.centre;
@@ -55,12 +61,17 @@ inline bool is_used(const Basis& basis, const Scaling& scaling, Index predictor)
 
 // The length in Z of the column in a predictor's slot, whose centred length is `norm`. A penalty factor f
 // divides it by √f, which multiplies its coefficient's penalty by f.
-inline double length_of(const Basis& basis, const Scaling& scaling, Index predictor, double norm) {
+inline double length_of(double root_of_rows, const Scaling& scaling, Index predictor, double norm) {
   if (scaling.divisors) return scaling.divisors[predictor] > 0 ? norm / scaling.divisors[predictor] : norm;
-  const double centred_rows = basis.sample_size - static_cast<double>(scaling.unpenalized());
-  const double length = scaled_length(scaling.scale, std::sqrt(centred_rows), norm),
+  const double length = scaled_length(scaling.scale, root_of_rows, norm),
                factor = penalty_factor(scaling, predictor);
   return factor == 1 || factor == 0 ? length : length / std::sqrt(factor);
+}
+inline double root_of_centred_rows(const Basis& basis, const Scaling& scaling) {
+  return std::sqrt(basis.sample_size - static_cast<double>(scaling.unpenalized()));
+}
+inline double length_of(const Basis& basis, const Scaling& scaling, Index predictor, double norm) {
+  return length_of(root_of_centred_rows(basis, scaling), scaling, predictor, norm);
 }
 
 // What a predictor is divided by to have unit length. A constant one has none, but may still get a slope from

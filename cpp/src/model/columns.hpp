@@ -35,6 +35,13 @@ static auto varies(const CentredColumn<T>& column, T weight) {
   return column.squares > rounding * rounding * weight;
 }
 
+// Whether it surely varies, and its sums lie in range. The margin leaves any doubt to the general code.
+template <class T>
+static auto is_ordinary(const CentredColumn<T>& column, T raw_squares, T weight) {
+  return varies(column, 4.0 * weight) & (column.squares > kSmallestSum) &
+         (raw_squares + column.centre * column.centre < 0.5 * kLargestSum);
+}
+
 // The length that a column gets in Z, given √n₀ and the length that it has once centred.
 template <class T>
 static T scaled_length(Scale scale, T root_of_free_rows, T norm) {

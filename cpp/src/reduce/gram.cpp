@@ -66,9 +66,10 @@ void standardize(CrossProducts products, const Basis& basis, Gram& gram) {
 
 // The least RSS, from the residuals r of a solution that is near the best: r'r − r'Z₁(Z₁'Z₁)⁻¹Z₁'r. Unlike
 // y'y − y'Z₁b, it does not cancel when the fit is nearly exact.
-Vector measured_rss(const Data& data, const Basis& basis, Probed& fitted) {
+Vector measured_rss(const Data& data, const Basis& basis, const Gram& gram, Probed& fitted) {
   auto [gradient, squares] = residual_sums(data, basis, fitted.solution);
-  const Matrix step = solve_again(fitted.factored, gradient);
+  const Matrix step = fitted.factored.empty() ? cholesky_solve(gram.system, gradient)
+                                              : solve_again(fitted.factored, gradient);
   for (Index t = 0; t < step.columns(); ++t) {
     for (Index i = 0; i < step.rows(); ++i) squares[t] -= gradient[i][t] * step[i][t];
     squares[t] = std::max(squares[t], 0.0);
@@ -89,7 +90,7 @@ bool set_rss(const Data& data, const Basis& basis, double cancelled, Probed& ols
   if (!cancels) return true;
   const double operations = basis.sample_size * square(static_cast<double>(basis.predictors + basis.targets));
   if (basis.order() < kLargeOrder && operations < kCheapQr) return false;
-  gram.rss = measured_rss(data, basis, ols);
+  gram.rss = measured_rss(data, basis, gram, ols);
   zero_exact_fits(basis, ols.solution, gram.rss);
   return true;
 }
@@ -109,13 +110,49 @@ Spectrum decompose_at_unit_length(const Basis& basis, const Gram& gram) {
   return spectrum_of_rows(basis, std::move(rows), std::move(unit.values), gram.rss);
 }
 
+// The selected rows as doubles that lie together: the caller's own if they are such, or else a copy in
+// `spare`.
+const double* packed_rows(const Table& table, const Selection& rows, Vector& spare) {
+  constexpr Index kSize = sizeof(double);
+  const bool packed = table.type == Type::f64 && !table.separate && !rows.list && rows.step == 1 &&
+                      table.row_stride == table.columns * kSize &&
+                      (table.column_stride == kSize || table.columns == 1);
+  if (packed && reinterpret_cast<std::uintptr_t>(table.data) % alignof(double) == 0)
+    return static_cast<const double*>(table.data) + rows.first * table.columns;
+  spare = Vector(rows.count * table.columns);
+  linalg_kernels().load(table, rows, nullptr, spare.data(), table.columns);
+  return spare.data();
+}
+
+// What sum_about_means() does, in one kernel, for one block of narrow rows. Returns infinity for any other
+// data.
+double sum_in_registers(const Data& data, const Scaling& scaling, Basis& basis, Gram& gram) {
+  constexpr Index kMostRows = 256;  // as cross_product_rounding() assumes
+  const Index n = data.size(), p = data.x.columns;
+  if (p > kMostFixedOrder || n < kPadding || n > kMostRows || data.y.columns != 1 || data.weighted() ||
+      data.x.sparse)
+    return kInfinity;
+  const Selection rows = selection(data, 0, n);
+  Vector x, y;
+  begin_basis(basis, scaling, p, 1, n, static_cast<double>(n));
+  gram.system = Matrix::uninitialized(p, p);
+  gram.right = Matrix::uninitialized(p, 1);
+  const double cancelled = reduce_kernels().small_gram(
+      {packed_rows(data.x, rows, x), packed_rows(data.y, rows, y), n, p, scaling.intercept},
+      {basis.centre.data(), basis.remainder.data(), basis.norm.data(), gram.system[0], gram.right[0]});
+  finish_basis(basis, scaling);
+  return basis.order() == p ? cancelled : kInfinity;
+}
+
 // Sets the basis's columns and the Gram. Returns the largest factor by which centring shrank a sum of
 // squares.
 double sum_about_means(const Data& data, const Scaling& scaling, Basis& basis, Gram& gram) {
+  if (const double cancelled = sum_in_registers(data, scaling, basis, gram); cancelled <= kMostCancelled)
+    return cancelled;
   const Index p = data.x.columns, m = data.y.columns;
   Vector shift = scaling.intercept ? typical_row(data) : Vector(p + m, 0.0);
   CrossProducts products = cross_products(data, shift.data());
-  basis = begin_basis(scaling, p, m, products.count.positive, products.weight());
+  begin_basis(basis, scaling, p, m, products.count.positive, products.weight());
   double cancelled = set_columns(data, products, shift, basis);
   if (cancelled > kMostCancelled) {
     shift = basis.centre;
@@ -136,7 +173,7 @@ double sum_within_levels(const Data& data, const Scaling& scaling, Basis& basis,
   for (Index j = 0; j < p + m; ++j) {
     if (!(within[j] <= kLargestSum)) refuse_values(data);
   }
-  basis = begin_basis(scaling, p, m, products.count.positive, products.weight());
+  begin_basis(basis, scaling, p, m, products.count.positive, products.weight());
   set_levels(basis, std::move(levels), within);
   finish_basis(basis, scaling);
   standardize(std::move(products), basis, gram);
@@ -150,7 +187,8 @@ double sum_within_levels(const Data& data, const Scaling& scaling, Basis& basis,
 
 Problem gram_problem(const Data& data, const Scaling& scaling) {
   const Index m = data.y.columns;
-  Problem problem{{}, {}, scaling};
+  Problem problem;
+  problem.asked = scaling;
   auto& [basis, reduction, asked] = problem;
   Gram& gram = std::get<Gram>(reduction.form);
   double cancelled =
@@ -206,7 +244,7 @@ void drop_dependent_columns(Problem& problem, const Data& data) {
   for (const Index j : suspects) {
     for (Index c = 0; c < kProbes; ++c) fitted.solution[j][m + c] = -probe(j, c);
   }
-  Vector rss = measured_rss(data, basis, fitted);
+  Vector rss = measured_rss(data, basis, gram, fitted);
   const Matrix combinations = transpose(fitted.solution);
   for (Index c = m; c < m + kProbes; ++c) {
     const double size =
@@ -270,6 +308,8 @@ Matrix solve_gram(Problem& problem, const Vector& ks, const Spectrum* spectrum, 
   Matrix factored, coef;
   if (spectrum) {
     coef = shrink(*spectrum, shrinkage_factors(*spectrum, ks));
+  } else if (!data) {
+    coef = over_lengths(cholesky_solve(gram.system, gram.right, unit_penalties(basis, ks[0]).data()));
   } else {
     factored = augment(gram.system, gram.right, unit_penalties(basis, ks[0]).data());
     cholesky(factored);

@@ -37,10 +37,16 @@ double error_bound(const Basis& basis, const Reduction& reduction, double k) {
   return reduction.rounding / ((nullity_of(reduction) > 0 ? 0 : reduction.least) + penalty);
 }
 
+// Whether that bound is within `allowed`. Usually it is so at any k, which takes no division to see.
+bool errs_within(double allowed, const Basis& basis, const Reduction& reduction, double k) {
+  return (reduction.rounding < allowed * reduction.least && nullity_of(reduction) == 0) ||
+         error_bound(basis, reduction, k) <= allowed;
+}
+
 // k = 0 asks for the OLS figures, which refinement would not mend.
 bool solves_directly(const Basis& basis, const Reduction& reduction, double k) {
   const bool may_refine = is_large(basis, reduction) && k > 0;
-  return error_bound(basis, reduction, k) <= (may_refine ? kRefinableError : allowed_error(basis));
+  return errs_within(may_refine ? kRefinableError : allowed_error(basis), basis, reduction, k);
 }
 
 // Whether its spectrum keeps the promise at every k. With a null space, unequal columns magnify the error,
@@ -175,7 +181,7 @@ Solution solve(Problem& problem, const Vector& ks, const Decomposition* decompos
     return {shrink(decomposition->spectrum, shrinkage_factors(decomposition->spectrum, ks))};
   }
   const bool refine = !(decomposition && is_accurate(basis, reduction)) &&
-                      !(error_bound(basis, reduction, least_k) <= allowed_error(basis));
+                      !errs_within(allowed_error(basis), basis, reduction, least_k);
   if (const Dual* dual = as<Dual>(reduction)) return {solve_dual(*dual, ks, decomposition, refine), refine};
   // Without OLS, the pass that refines is also the only source of the RSS.
   const bool pass = refine || as<Gram>(reduction)->rss_at > 0;

@@ -37,5 +37,20 @@ struct MatrixPerLane {
   static Index row_start(Index i) { return i; }
 };
 
+// Calls work<order>(), for an order from 1 to kMostFixedOrder.
+template <Index Order = kMostFixedOrder>
+auto at_fixed_order(Index order, auto work) {
+  if constexpr (Order > 1) {
+    if (order < Order) return at_fixed_order<Order - 1>(order, work);
+  }
+  return work.template operator()<Order>();
+}
+
+// Writes a padded row that holds only the first lane's number.
+inline void store_alone(double* row, Vec value) {
+  unrolled<kPadding / kLanes>(
+      [&](Index v) { store(row + v * kLanes, v == 0 ? select(is_lane(0), value, Vec(0.0)) : Vec(0.0)); });
+}
+
 }  // namespace
 }  // namespace ridgekit::RIDGEKIT_LEVEL

@@ -2,6 +2,7 @@
 #include "linalg/simd/factor.hpp"
 #include "linalg/simd/load.hpp"
 #include "linalg/simd/multiply.hpp"
+#include "linalg/simd/small_solve.hpp"
 
 template <>
 ridgekit::LinalgKernels ridgekit::kernels_at<ridgekit::LinalgKernels, ridgekit::Level::RIDGEKIT_LEVEL>() {
@@ -15,6 +16,7 @@ ridgekit::LinalgKernels ridgekit::kernels_at<ridgekit::LinalgKernels, ridgekit::
           .cholesky = cholesky<OneMatrix>,
           .forward_substitute = forward_substitute,
           .back_substitute = back_substitute<OneMatrix>,
+          .solve_small = solve_small,
           .qr_update = qr_update,
           .jacobi_sweep = jacobi_sweep,
           .tridiagonalize = tridiagonalize<OneMatrix>,

@@ -7,7 +7,13 @@
 namespace ridgekit::RIDGEKIT_LEVEL {
 namespace {
 
-// rᵢⱼ = (Σwxᵢxⱼ − ΣwxᵢΣwxⱼ / Σw) / √(SᵢSⱼ). `out` may be the sums themselves. Whatever lies beside the
+// rᵢⱼ = (Σwxᵢxⱼ − ΣwxᵢΣwxⱼ / Σw) / √(SᵢSⱼ), from column i's Σwx / Σw and 1 / √S, and column j's Σwx and 1 /
+// √S.
+inline Vec correlation_of(Vec products, Vec offset, Vec scale, Vec total, Vec factor) {
+  return fnma(offset, total, products) * scale * factor;
+}
+
+// `out` may be the sums themselves. Whatever lies beside the
 // entries that are wanted is masked, since it may be NaN.
 template <class Shape>
 void standardize(const System<const double>& shared_sums, const Standardizing& columns, Index first,
@@ -22,7 +28,8 @@ void standardize(const System<const double>& shared_sums, const Standardizing& c
     const Vec offset = Shape::entry(total + i * kSize) * share, scale = Shape::entry(inverse + i * kSize);
     const auto standardized = [&](Vec products, Index j) {
       const Vec factor = load(inverse + j * kSize);
-      return select(factor > 0.0, fnma(offset, load(total + j * kSize), products) * scale * factor, Vec(0.0));
+      return select(factor > 0.0, correlation_of(products, offset, scale, load(total + j * kSize), factor),
+                    Vec(0.0));
     };
     for (Index j = Shape::row_start(i); j < start; j += Shape::kColumnsPerVector) {
       const Vec correlation =
