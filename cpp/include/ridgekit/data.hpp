@@ -77,6 +77,7 @@ struct Data {
   Index size() const {
     if (rows.count >= 0) return rows.count;
     const Index ahead = rows.step > 0 ? x.rows - rows.first : rows.first + 1;
+    if (rows.step == 1) return std::max<Index>(ahead, 0);
     return rows.step == 0 || ahead <= 0 ? 0 : (ahead - 1) / (rows.step > 0 ? rows.step : -rows.step) + 1;
   }
   bool weighted() const { return weights.columns > 0; }

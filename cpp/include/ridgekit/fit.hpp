@@ -96,12 +96,22 @@ void predict(const Fit& fit, const Table& x, const Table& levels, double* predic
 // Use one per thread.
 class Workspace {
  public:
+  Workspace() = default;
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace();
+
   // The result lasts until the next call.
   const Fit& fit(const Data& data, const Choice& choice = {}, const FitOptions& options = {});
 
  private:
+  struct Place {
+    alignas(Fit) std::byte bytes[sizeof(Fit)];
+  };
+
   detail::Pool pool_;
-  Fit last_;
+  Place places_[2];
+  Fit* last_ = nullptr;  // in one of them
 };
 
 }  // namespace ridgekit

@@ -29,20 +29,21 @@ Fit assemble(Problem&& problem, Decomposition* decomposition, Selected&& selecte
                           "the rule is undefined for these data: its coefficients overflow");
   }
   Matrix effects = level_effects(problem.basis, coef);
-  Fit fit{std::move(selected.k),
+  const Route route = route_of(problem.reduction, solution.refined);
+  Spectrum* const spectrum = decomposition ? &decomposition->spectrum : nullptr;
+  std::shared_ptr<const Reduction> reduction;
+  if (!spectrum || !spectrum->has_vectors() || !spectrum->reaches_ols())
+    reduction = std::allocate_shared<Reduction>(detail::Allocator<Reduction>(), std::move(problem.reduction));
+  return {std::move(selected.k),
           std::move(intercepts),
           std::move(coef),
-          route_of(problem.reduction, solution.refined),
+          route,
           std::move(selected.value),
           std::move(effects),
           std::move(problem.basis),
           std::move(selected.factors),
-          decomposition ? std::optional(std::move(decomposition->spectrum)) : std::nullopt,
-          {}};
-  if (!fit.spectrum || !fit.spectrum->has_vectors() || !fit.spectrum->reaches_ols())
-    fit.reduction =
-        std::allocate_shared<Reduction>(detail::Allocator<Reduction>(), std::move(problem.reduction));
-  return fit;
+          spectrum ? std::optional(std::move(*spectrum)) : std::nullopt,
+          std::move(reduction)};
 }
 
 }  // namespace
@@ -106,8 +107,16 @@ Fit fit(const Moments& moments, const Choice& choice, const FitOptions& options)
 
 const Fit& Workspace::fit(const Data& data, const Choice& choice, const FitOptions& options) {
   const PoolScope scope(pool_);
-  last_ = ridgekit::fit(data, choice, options);
-  return last_;
+  // A Fit has some thirty buffers to move, so the new one is made where it will stay. The data may be a view
+  // of the old one, which goes only afterwards.
+  Place& next = places_[static_cast<void*>(last_) == places_[0].bytes];
+  Fit* const fit = new (next.bytes) Fit(ridgekit::fit(data, choice, options));
+  if (Fit* const old = std::exchange(last_, fit)) std::destroy_at(old);
+  return *fit;
+}
+
+Workspace::~Workspace() {
+  if (last_) std::destroy_at(last_);
 }
 
 }  // namespace ridgekit

@@ -149,14 +149,12 @@ Matrix cholesky_solve(const Matrix& a, const Matrix& right, const double* diagon
 // After forward substitution a column c has the squared length c'A⁻¹c, and at the end ‖A⁻¹c‖².
 Probed solve_and_probe(const Matrix& a, const Matrix& right, const double* diagonal) {
   const Index m = right.columns();
+  Matrix work;
   if (SolutionSquares sums; is_small(a, right)) {
-    return {solve_small(a, right, diagonal, sums),
-            Vector(m, sums.halfway[0]),
-            Vector(m, sums.at_end[0]),
-            least_eigenvalue(sums.halfway + 1, sums.at_end + 1),
-            {}};
+    return {solve_small(a, right, diagonal, sums), Vector(m, sums.halfway[0]), Vector(m, sums.at_end[0]),
+            least_eigenvalue(sums.halfway + 1, sums.at_end + 1), std::move(work)};
   }
-  Matrix work = augmented(a, right, diagonal, true);
+  work = augmented(a, right, diagonal, true);
   cholesky(work);
   Vector halfway = right_squares(work);
   back_substitute(work);

@@ -38,12 +38,13 @@ inline Vec rotated(Vec values, Index places) {
   return values;
 }
 
-// Two passes, as for a variance: the means, and then the products about them. A row's vector times a rotated
-// one gives a whole diagonal of the products, and by symmetry half the diagonals hold them all. In a row's
-// last vector, the lanes past P hold values from the next rows, and are ignored.
+// The sums are about the mean of a few rows, as in typical_row(). A row's vector times a rotated one gives a
+// whole diagonal of the products, and by symmetry half the diagonals hold them all. In a row's last vector,
+// the lanes past P hold values from the next rows, and are ignored.
 template <Index P>
 RIDGEKIT_FLATTEN RIDGEKIT_NOINLINE double small_gram_of(const SmallRows& rows, const SmallGram& shared_out) {
   const SmallGram out = shared_out;  // a copy, which the stores cannot change
+  constexpr Index kSampleRows = kPadding;
   constexpr Index kVectors = ceil_divide(P, kLanes),
                   kY = kVectors;  // y's figures follow X's, alike in all lanes
   const auto lanes_of = [](Index v) { return v < kY ? least(P - v * kLanes, kLanes) : 1; };
@@ -60,19 +61,21 @@ RIDGEKIT_FLATTEN RIDGEKIT_NOINLINE double small_gram_of(const SmallRows& rows, c
   const Index n = rows.rows;
   const double *const x = rows.x, *const y = rows.y;
   const double weight = static_cast<double>(n), share = rows.intercept ? 1 / weight : 0;
-  const Overreadable padded_x(x, n * P), padded_y(y, n);
+  const Overreadable padded_x(x, n * P);
   const auto part = [&](Index i, Index v) {
-    return lanes_of(v) == kLanes ? load(x + i * P + v * kLanes) : padded_x.from(i * P + v * kLanes);
+    return v == kY                 ? Vec(y[i])
+           : lanes_of(v) == kLanes ? load(x + i * P + v * kLanes)
+                                   : padded_x.from(i * P + v * kLanes);
   };
 
   Vec shift[kY + 1], total[kY + 1] = {}, with_y[kY + 1] = {}, products[kVectors][kVectors][kLanes] = {};
-  unrolled<kVectors>([&](Index v) { shift[v] = sum_over(n, [&](Index i) { return part(i, v); }) * share; });
-  shift[kY] =
-      reduce_add(sum_over(ceil_divide(n, kLanes), [&](Index v) { return padded_y.from(v * kLanes); })) *
-      share;
+  unrolled<kY + 1>([&](Index v) {
+    const Vec sample = sum_over(kSampleRows, [&](Index i) { return part(i * (n / kSampleRows), v); });
+    shift[v] = rows.intercept ? sample * (1.0 / kSampleRows) : Vec(0.0);
+  });
   for (Index i = 0; i < n; ++i) {
     Vec row[kY + 1];
-    unrolled<kY + 1>([&](Index v) { total[v] += row[v] = (v < kY ? part(i, v) : Vec(y[i])) - shift[v]; });
+    unrolled<kY + 1>([&](Index v) { total[v] += row[v] = part(i, v) - shift[v]; });
     unrolled<kY + 1>([&](Index v) { with_y[v] = fma(row[kY], row[v], with_y[v]); });
     each_diagonal([&](Index v, Index w, Index r) {
       products[v][w][r] = fma(row[v], rotated(row[w], r), products[v][w][r]);
