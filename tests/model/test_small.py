@@ -1,4 +1,4 @@
-"""Problems of up to eight columns have kernels for each order. They are checked against NumPy's least squares."""
+"""Problems of up to eight columns have kernels for each order. The reference is NumPy's least squares."""
 
 import numpy as np
 import pytest
