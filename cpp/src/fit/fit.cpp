@@ -8,6 +8,7 @@
 #include "runtime/memory.hpp"
 #include "runtime/message.hpp"
 #include "runtime/threads.hpp"
+#include "select/folds.hpp"
 
 namespace ridgekit {
 namespace {
@@ -46,10 +47,20 @@ Fit assemble(Problem&& problem, Decomposition* decomposition, Selected&& selecte
           std::move(reduction)};
 }
 
+// The sums of all rows are those of the folds, so one pass serves both.
+Fit fit_by_folds(const Data& data, const Choice& choice, const FitOptions& options) {
+  const SplitRows split(data, options.folds, options.intercept);
+  Tuning tuning = tuning_of(options);
+  tuning.split = &split;
+  return fit_problem(
+      pose(data, scaling_of(options), demand_of(choice), split.sums_of(split.all_pieces()).get()), choice,
+      &data, tuning);
+}
+
 }  // namespace
 
-Problem pose(const Data& data, const Scaling& scaling, Demand demand) {
-  Problem problem = reduce(data, scaling, demand);
+Problem pose(const Data& data, const Scaling& scaling, Demand demand, ShiftedSums* known) {
+  Problem problem = reduce(data, scaling, demand, known);
   problem.basis.distinct_rows = count_distinct_rows(data, scaling.unpenalized());
   return problem;
 }
@@ -81,6 +92,8 @@ Fit fit_rows(const Data& data, const Choice& choice, const FitOptions& options) 
   if (takes_iterative_route(data, choice, options)) {
     if (std::optional<Fit> fit = fit_iteratively(data, choice, options)) return std::move(*fit);
   }
+  if (choice.method() == Method::cv && SplitRows::repays(data, options.folds))
+    return fit_by_folds(data, choice, options);
   return fit_problem(pose(data, scaling_of(options), demand_of(choice)), choice, &data, tuning_of(options));
 }
 

@@ -7,7 +7,7 @@
 namespace ridgekit {
 
 // Reduces the rows, and looks for copies among them.
-Problem pose(const Data& data, const Scaling& scaling, Demand demand = {});
+Problem pose(const Data& data, const Scaling& scaling, Demand demand = {}, ShiftedSums* known = nullptr);
 Problem pose(const Moments& moments, const Scaling& scaling);
 
 // Selects k and solves. `data` is null if the rows are gone.

@@ -6,7 +6,7 @@
 namespace ridgekit {
 
 // gram.cpp
-Problem gram_problem(const Data& data, const Scaling& scaling);
+Problem gram_problem(const Data& data, const Scaling& scaling, ShiftedSums* known);
 void drop_dependent_columns(Problem& gram, const Data& data);
 Spectrum decompose_gram(const Basis& basis, const Reduction& gram, Detail detail);
 // With `data`, it takes a step of refinement. It shrinks `spectrum` if there is one, and otherwise factors.

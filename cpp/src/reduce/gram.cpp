@@ -146,15 +146,18 @@ double sum_in_registers(const Data& data, const Scaling& scaling, Basis& basis, 
 
 // Sets the basis's columns and the Gram. Returns the largest factor by which centring shrank a sum of
 // squares.
-double sum_about_means(const Data& data, const Scaling& scaling, Basis& basis, Gram& gram) {
-  if (const double cancelled = sum_in_registers(data, scaling, basis, gram); cancelled <= kMostCancelled)
-    return cancelled;
+double sum_about_means(const Data& data, const Scaling& scaling, ShiftedSums* known, Basis& basis,
+                       Gram& gram) {
+  const double in_registers = known ? kInfinity : sum_in_registers(data, scaling, basis, gram);
+  if (in_registers <= kMostCancelled) return in_registers;
   const Index p = data.x.columns, m = data.y.columns;
-  Vector shift = scaling.intercept ? typical_row(data) : Vector(p + m, 0.0);
-  CrossProducts products = cross_products(data, shift.data());
+  Vector shift = known ? std::move(known->shift) : scaling.intercept ? typical_row(data) : Vector(p + m, 0.0);
+  CrossProducts products = known ? std::move(known->products) : cross_products(data, shift.data());
   begin_basis(basis, scaling, p, m, products.count.positive, products.weight());
   double cancelled = set_columns(data, products, shift, basis);
   if (cancelled > kMostCancelled) {
+    // A shift from other rows may have left a column of zeros with a mean of rounding noise.
+    if (known) return sum_about_means(data, scaling, nullptr, basis, gram);
     shift = basis.centre;
     products = cross_products(data, shift.data());
     cancelled = set_columns(data, products, shift, basis);
@@ -185,14 +188,14 @@ double sum_within_levels(const Data& data, const Scaling& scaling, Basis& basis,
 
 }  // namespace
 
-Problem gram_problem(const Data& data, const Scaling& scaling) {
+Problem gram_problem(const Data& data, const Scaling& scaling, ShiftedSums* known) {
   const Index m = data.y.columns;
   Problem problem;
   problem.asked = scaling;
   auto& [basis, reduction, asked] = problem;
   Gram& gram = std::get<Gram>(reduction.form);
-  double cancelled =
-      (data.levels.count > 0 ? sum_within_levels : sum_about_means)(data, scaling, basis, gram);
+  double cancelled = data.levels.count > 0 ? sum_within_levels(data, scaling, basis, gram)
+                                           : sum_about_means(data, scaling, known, basis, gram);
   const double rounding = cross_product_rounding(basis.sample_size, static_cast<double>(basis.order()));
   if (Buffer<Index> mixed = mixed_columns(scaling, basis.predictors); !mixed.empty()) {
     for (Index t = std::ssize(gram.totals); t < m; ++t) gram.totals.push_back(basis.total_squares(t));

@@ -97,7 +97,7 @@ bool has_eigenvectors(const Decomposition* decomposition) {
 
 }  // namespace
 
-Problem reduce(const Data& data, const Scaling& scaling, Demand demand) {
+Problem reduce(const Data& data, const Scaling& scaling, Demand demand, ShiftedSums* known) {
   if (data.x.sparse && !can_reduce(data)) {
     fail(Status::too_large, "a sparse X of ", data.size(), " rows and ", data.x.columns,
          " columns is too large to decompose, as paths, comparisons, diagnoses, blocks and the direct solver "
@@ -109,7 +109,7 @@ Problem reduce(const Data& data, const Scaling& scaling, Demand demand) {
   const bool tall = has_more_rows_than(data, data.x.columns + scaling.unpenalized() - 1);
   require(data.levels.count == 0 || (tall && scaling.intercept),
           "absorbing an effect needs the intercept, and more rows than columns");
-  Problem problem = tall ? gram_problem(data, scaling) : dual_problem(data, scaling);
+  Problem problem = tall ? gram_problem(data, scaling, known) : dual_problem(data, scaling);
   const auto& [basis, reduction, asked] = problem;
   if (tall && as<Gram>(reduction)->looks_singular && is_large(basis, reduction))
     drop_dependent_columns(problem, data);

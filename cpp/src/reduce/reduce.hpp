@@ -11,6 +11,7 @@
 #include "model/basis.hpp"
 #include "model/projection.hpp"
 #include "ridgekit/fit.hpp"
+#include "rows/cross_products.hpp"
 
 namespace ridgekit {
 
@@ -75,8 +76,15 @@ struct Demand {
   double k = 0;
 };
 
-// Climbs the ladder no further than the demand needs. Refuses bad data.
-Problem reduce(const Data& data, const Scaling& scaling, Demand demand = {});
+// The cross-products of some rows, and the shift that they are about.
+struct ShiftedSums {
+  CrossProducts products;
+  Vector shift;
+};
+
+// Climbs the ladder no further than the demand needs. Refuses bad data. If the rows' sums are `known`, it
+// uses those up in place of its first pass.
+Problem reduce(const Data& data, const Scaling& scaling, Demand demand = {}, ShiftedSums* known = nullptr);
 // Rows that are gone are on the last rung already.
 Problem reduce(const RowFactor& factor, const Scaling& scaling, double sample_size);
 // Goes to the last rung, for a k that turned out too small. A Gram needs the rows that it came from.

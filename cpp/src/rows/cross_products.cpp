@@ -67,13 +67,13 @@ CrossProducts sum_part(const Data& data, Origin origin, Index size, int part, in
   return result;
 }
 
+}  // namespace
+
 void merge(CrossProducts& sum, const CrossProducts& more) {
   add(sum.sums, more.sums, true);
   for (Index j = 0; j < std::ssize(sum.squares); ++j) sum.squares[j] += more.squares[j];
   sum.count += more.count;
 }
-
-}  // namespace
 
 CrossProducts cross_products(const Data& data, Origin origin) {
   if (is_mostly_zeros(data.x) && !origin.level_means) return sparse_cross_products(data, origin.shift);

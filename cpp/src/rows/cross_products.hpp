@@ -18,4 +18,7 @@ struct CrossProducts {
 // One pass over the rows. Refuses bad weights; a bad value shows in its column's squares.
 CrossProducts cross_products(const Data& data, Origin origin);
 
+// Adds the sums of further rows, about the same shift.
+void merge(CrossProducts& sum, const CrossProducts& more);
+
 }  // namespace ridgekit

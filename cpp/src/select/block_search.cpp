@@ -7,6 +7,7 @@
 #include <set>
 
 #include "runtime/threads.hpp"
+#include "select/folds.hpp"
 
 namespace ridgekit {
 namespace {
@@ -122,6 +123,9 @@ class BlockSearch {
 BlockChoice search_blocks(const BlockProblem& problem, const Choice& choice, const Data* data, Tuning tuning,
                           const Blocks& blocks) {
   tuning.wants_values = true;
+  std::optional<SplitRows> split;  // summed once for all points
+  if (choice.method() == Method::cv && SplitRows::repays(*data, tuning.folds))
+    tuning.split = &split.emplace(*data, tuning.folds, problem.base.basis.intercept);
   const bool many = problem.base.basis.targets >= kManyTargets && !tuning.shared_k;
   const Index most = problem.blocks() * (many ? kPointsForMany : kPointsForFew);
   BlockSearch search(problem, choice, data, tuning);

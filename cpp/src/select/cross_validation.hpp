@@ -2,12 +2,10 @@
 
 #include "model/row_count.hpp"
 #include "select/curve_search.hpp"
+#include "select/folds.hpp"
 #include "select/select_k.hpp"
 
 namespace ridgekit {
-
-// The given folds, checked, or else contiguous ones, which point into `rows`.
-Buffer<Fold> folds_to_use(const Data& data, const Folds& asked, bool copies_count_once, Buffer<Index>& rows);
 
 // Minimises the mean error over the folds, for the group's targets. Each fold refits the unpenalised terms
 // and keeps the problem's scales, so that k means the same in all.

@@ -11,10 +11,13 @@ struct Selected {
   Vector value = {};  // the least mean error of loo or cv; that of another criterion only if it is asked for
 };
 
+class SplitRows;
+
 struct Tuning {
   Folds folds = {};
   bool shared_k = false;
   bool wants_values = false;
+  const SplitRows* split = nullptr;  // the rows in those folds, if they have been summed already
 };
 inline Tuning tuning_of(const FitOptions& options) { return {options.folds, options.shared_k}; }
 
