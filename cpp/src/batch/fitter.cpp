@@ -18,7 +18,7 @@ namespace {
 constexpr Index kMostLanePredictorsGiven = 80;
 constexpr Index kMostLanePredictorsTuned = 160;
 constexpr Index kMostLaneRows = 1 << 14;
-// loo passes over a vector of items some thirty times, so each may have only this many values.
+// loo passes over a vector of items some twenty times, so each may have only this many values.
 constexpr Index kMostLeftOutValues = 2560;
 
 bool keeps_statistics(const Fits& fits) { return !fits.n.empty(); }
@@ -160,8 +160,9 @@ BatchFitter::BatchFitter(const Choice& choice, const FitOptions& options, Fits& 
   spectra.sums = problems_.sums;
   selector_.emplace(choice, spectra);
   if (choice.method() != Method::loo) return;
-  item_rows_ = Matrix(most_lane_rows(p, choice), p + 2);
-  lane_rows_.resize(round_up(item_rows_.rows(), kRowsTogether) * (p + 2) * lanes_);
+  item_rows_ = Matrix(lanes_, round_up(most_lane_rows(p, choice), kRowsTogether) * (p + 2));
+  lane_rows_.resize(item_rows_.columns() * lanes_);
+  left_out_.resize(lane_rows_.size());
 }
 
 double* BatchFitter::claim(Index count) { return storage_.emplace_back(count * lanes_, 0.0).data(); }
@@ -186,7 +187,7 @@ void BatchFitter::fit_lanes(Index first, Index count, const LaneRows& rows) {
   std::fill_n(rows_, lanes_, n);
   std::iota(items_, items_ + count, first);
   filled_ = count;
-  flush();
+  flush(&rows);
 }
 
 void BatchFitter::add_alone(Index item) {
@@ -216,33 +217,43 @@ void BatchFitter::discount_copies(Index used) {
   }
 }
 
-// Reads each lane's rows again, now about their centre, and chooses its k.
-void BatchFitter::leave_one_out(Index used) {
-  const Index p = fits_.predictors, columns = p + 2, lanes = lanes_;
-  Index counts[kPadding] = {};
-  Vector centre(p + 1);
+// Reads each lane's rows again, less its shift, and turns them into the lanes.
+LaneRows BatchFitter::gather_rows(Index used) {
+  const Index p = fits_.predictors, lanes = lanes_;
+  const auto load = linalg_kernels().load;
+  Data items[kPadding];
+  Index n = 0;
   for (Index lane = 0; lane < used; ++lane) {
-    const Data data = rows_of_(items_[lane]);
-    if (data.size() > item_rows_.rows()) problems_.excess[lane] = kInfinity;
-    if (!(problems_.excess[lane] <= 1)) continue;
-    for (Index j = 0; j <= p; ++j) centre[j] = problems_.centre[j * lanes + lane];
-    const Index count = counts[lane] = data.size();
-    read_rows(data, selection(data, 0, count), Ones::after_x, centre.data(), item_rows_[0],
-              item_rows_.stride());
-    for (Index i = 0; i < count; ++i) {
-      for (Index j = 0; j < columns; ++j) lane_rows_[(i * columns + j) * lanes + lane] = item_rows_[i][j];
-    }
+    items[lane] = rows_of_(items_[lane]);
+    if (items[lane].size() > most_lane_rows(p, choice_)) problems_.excess[lane] = kInfinity;
+    if (problems_.excess[lane] <= 1) n = std::max(n, items[lane].size());
   }
-  const Index rows = round_up(std::ranges::max(counts), kRowsTogether);
+  Vector shift(p + 1);
   for (Index lane = 0; lane < lanes; ++lane) {
-    for (Index entry = counts[lane] * columns; entry < rows * columns; ++entry)
-      lane_rows_[entry * lanes + lane] = 0;
+    double *const x = item_rows_[lane], *const y = x + n * p, *const weights = y + n;
+    std::fill_n(weights, n, 0.0);
+    if (!(problems_.excess[lane] <= 1)) continue;
+    const Data& data = items[lane];
+    const Selection rows = selection(data, 0, data.size());
+    for (Index j = 0; j <= p; ++j) shift[j] = shift_[j * lanes + lane];
+    load(data.x, rows, shift.data(), x, p);
+    load(data.y, rows, &shift[p], y, 1);
+    data.weighted() ? load(data.weights, rows, nullptr, weights, 1)
+                    : void(std::fill_n(weights, rows.count, 1.0));
   }
-  std::fill(problems_.excess + used, problems_.excess + lanes, kInfinity);
-  batch_kernels().leave_one_out_lanes(problems_, block_->view, lane_rows_.data(), rows, selector_->k(0));
+  const Table turned{item_rows_[0], n * (p + 2), lanes, sizeof(double),
+                     item_rows_.stride() * Index{sizeof(double)}};
+  load(turned, {.count = turned.rows}, nullptr, lane_rows_.data(), lanes);
+  return {n,
+          p,
+          problems_.intercept,
+          {lane_rows_.data(), p},
+          nullptr,
+          nullptr,
+          lane_rows_.data() + n * (p + 1) * lanes};
 }
 
-void BatchFitter::flush() {
+void BatchFitter::flush(const LaneRows* rows) {
   const Index used = std::exchange(filled_, 0), p = fits_.predictors, lanes = lanes_;
   if (used == 0) return;
   std::fill(rows_ + used, rows_ + lanes, rows_[0]);
@@ -258,7 +269,11 @@ void BatchFitter::flush() {
                                                                   block_->alpha(), carried_);
     selector_->prepare();
     selector_->select();
-    if (leaves_out) leave_one_out(used);
+    if (leaves_out) {
+      std::fill(problems_.excess + used, problems_.excess + lanes, kInfinity);
+      batch_kernels().leave_one_out_lanes(problems_, block_->view, rows ? *rows : gather_rows(used),
+                                          left_out_.data(), selector_->k(0));
+    }
   }
   const double* const k = selector_->k(0);
   batch_kernels().solve_lanes(problems_, k, selector_->factors(0), block_->alpha(), carried_, coef_);

@@ -55,12 +55,13 @@ class BatchFitter {
   // Fits `count` items from `first` on, at most a vector of them, with none waiting.
   void fit_lanes(Index first, Index count, const LaneRows& rows);
   void add_alone(Index item);
-  void flush();
+  // `rows` are those of the waiting items, if the lanes hold them already.
+  void flush(const LaneRows* rows = nullptr);
 
  private:
   double* claim(Index count);
   void discount_copies(Index used);
-  void leave_one_out(Index used);
+  LaneRows gather_rows(Index used);
   void record_lane(Index lane, double k);
 
   const Choice& choice_;
@@ -70,8 +71,9 @@ class BatchFitter {
   Index lanes_, filled_ = 0;
   Index items_[kPadding] = {};
 
-  Vector stretches_, lane_rows_;
-  Matrix item_rows_;
+  Vector stretches_;
+  Matrix item_rows_;             // for loo: the items' rows, a lane after another,
+  Vector lane_rows_, left_out_;  // the same across the lanes, and the kernel's work
   Buffer<Vector> storage_;
   double *products_, *shift_, *rows_, *carried_, *coef_, *figures_;
   LaneProblems problems_;

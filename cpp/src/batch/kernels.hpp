@@ -14,6 +14,7 @@ struct LaneRows {
   bool intercept;
   Strided<double> x;
   const char *upcoming_x, *upcoming_y;  // fetched meanwhile, as by a Product
+  const double* weights = nullptr;      // only for leave_one_out_lanes; 0 for a row that a lane lacks
 };
 
 // Small problems with one target: a Basis and a Gram for each lane.
@@ -36,7 +37,7 @@ struct LaneProblems {
 };
 
 inline constexpr Index kMostWindows = 32;  // in one call of window_sums
-inline constexpr Index kRowsTogether = 4;  // the rows of leave_one_out_lanes are padded to a multiple
+inline constexpr Index kRowsTogether = 4;  // in leave_one_out_lanes
 
 // The rows that a run of windows adds to its core: `older` rows, and then the newer ones. Window t has those
 // from starts[t] up to stops[t].
@@ -62,10 +63,10 @@ struct BatchKernels {
   // carried: predictors × (1 + predictors) with vectors, and predictors × 1 without.
   bool (*decompose_lanes)(const LaneProblems& problems, bool vectors, double* lam, double* alpha,
                           double* carried);
-  // After decompose_lanes with vectors. rows: √w · [X − centre, 1, y − centre] for each, and zeros for those
-  // that a lane lacks; they are overwritten. A lane that needs more care gets an infinite `excess`.
-  void (*leave_one_out_lanes)(const LaneProblems& problems, const Spectra& spectra, double* rows, Index count,
-                              double* k);
+  // After decompose_lanes with vectors, for rows less `shift`. A lane that needs more care gets an infinite
+  // `excess`. work: predictors + 2 for each row, in whole kRowsTogether.
+  void (*leave_one_out_lanes)(const LaneProblems& problems, const Spectra& spectra, const LaneRows& rows,
+                              double* work, double* k);
   // Solves with k or, if there are factors, shrinks α̂. coef: the slopes, then the intercept.
   void (*solve_lanes)(const LaneProblems& problems, const double* k, const double* factors,
                       const double* alpha, const double* carried, double* coef);

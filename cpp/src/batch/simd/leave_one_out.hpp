@@ -28,9 +28,13 @@ struct LeaveOneOut {
   const Vec* rows;          // u, s and e for each
   Vec* weights;             // 4p of work
 
-  Vec start() const { return kSearchTolerance * s.lam_min(); }
   Vec value(Vec k) const { return logarithm(sums(k).squares); }
   Vec slope(const Sums& at) const { return balance(at.rising, at.falling); }
+
+  // What k adds to the RSS of least squares.
+  Vec added_squares(Vec k) const {
+    return sum_over(p, [&](Index c) { return squared(Shrinkage(lam[c], k).lost * signal[c]); });
+  }
 
   Sums sums(Vec k) const {
     constexpr Index kRows = kStrip / 2;
@@ -67,11 +71,54 @@ struct LeaveOneOut {
   }
 };
 
-void leave_one_out_lanes(const LaneProblems& problems, const Spectra& spectra, double* values, Index count,
-                         double* k) {
-  const Index p = problems.predictors;
+// As scan(), but each point costs a pass over the rows, so it ends as soon as it may. No row's error is less
+// than its residual, and the RSS rises with k. So once that exceeds the least Σq² yet seen, no larger k can
+// win.
+RIDGEKIT_FLATTEN RIDGEKIT_NOINLINE Vec least_error_k(const LeaveOneOut& criterion, Vec ols_rss, Mask wanted) {
+  const Grid<Vec> grid(criterion.s.lam_min(), criterion.s.lam_max());
+  const Vec first = kSearchTolerance * criterion.s.lam_min();
+  Search search(criterion);
+  const LeaveOneOut::Sums at_first = criterion.sums(first);
+  search.begin(first, criterion.slope(at_first));
+  Vec least = at_first.squares;
+  for (Vec k = first; any(wanted);) {
+    const Vec next = max(grid.after(k), grid.low * 0.05);  // the slope is linear below that
+    const LeaveOneOut::Sums sums = criterion.sums(next);
+    const Vec slope = criterion.slope(sums);
+    search.advance(k, next, slope);
+    k = next;
+    least = min(least, sums.squares);
+    wanted = wanted & (k < grid.end) & ~((slope > 0.0) & (ols_rss + criterion.added_squares(k) > least));
+  }
+  search.end(first);
+  return search.minima.best.k;
+}
+
+// Writes √w · [X − mean, 1, y − mean] for each row, and zeros up to `count`.
+void centre_lane_rows(const LaneProblems& problems, const LaneRows& rows, Index count, Vec* out) {
+  const Index n = rows.rows, p = rows.predictors;
+  const Vec* const values = as_vectors(rows.x.data);
+  Vec* const offset = as_vectors(problems.work);
+  for (Index j = 0; j <= p; ++j)
+    offset[j] =
+        as_vectors(problems.centre)[j] - as_vectors(problems.shift)[j] + as_vectors(problems.remainder)[j];
+  for (Index i = 0; i < n; ++i, out += p + 2) {
+    const Vec root = out[p] = rows.weights ? sqrt(as_vectors(rows.weights)[i]) : Vec(1.0);
+    const auto centred = [&](Vec value, Index j) {
+      return select(root > 0.0, (value - offset[j]) * root, Vec(0.0));
+    };
+    for (Index j = 0; j < p; ++j) out[j] = centred(values[i * rows.x.row_step + j * rows.x.column_step], j);
+    out[p + 1] = centred(values[n * p + i], p);
+  }
+  for (Index entry = 0; entry < (count - n) * (p + 2); ++entry) out[entry] = 0.0;
+}
+
+void leave_one_out_lanes(const LaneProblems& problems, const Spectra& spectra, const LaneRows& given,
+                         double* values, double* k) {
+  constexpr Index kRows = kRowsTogether;
+  const Index p = problems.predictors, count = (given.rows + kRows - 1) / kRows * kRows;
+  centre_lane_rows(problems, given, count, as_vectors(values));
   const LaneSpectra s{spectra, 0};
-  const Vec *const norm = as_vectors(problems.norm), *const remainder = as_vectors(problems.remainder);
   Vec *const signal = as_vectors(problems.work), *const scratch = signal + p, *const map = scratch + 4 * p;
   Mask sound = load(problems.excess) <= 1.0;
   for (Index c = 0; c < p; ++c) {
@@ -79,24 +126,33 @@ void leave_one_out_lanes(const LaneProblems& problems, const Spectra& spectra, d
     signal[c] = length * s.alpha(c);
     for (Index j = 0; j < p; ++j) {
       const Vec loading = s.at(spectra.loadings, j * spectra.predictor_step + c * spectra.component_step);
-      map[c * p + j] = select(sound, loading / (length * norm[j]), Vec(0.0));
+      map[c * p + j] = select(sound, loading / (length * as_vectors(problems.norm)[j]), Vec(0.0));
     }
   }
   const Vec share = problems.intercept ? 1.0 / as_vectors(problems.products)[p * (p + 2) + p] : Vec(0.0);
   Vec least_slack = 1.0;
-  for (Index i = 0; i < count; ++i) {
-    Vec* const row = as_vectors(values) + i * (p + 2);
-    const Vec root = row[p];
-    for (Index j = 0; j < p; ++j) scratch[j] = fnma(root, remainder[j], row[j]);
-    Vec slack = 1.0 - root * root * share, residual = fnma(root, remainder[p], row[p + 1]);
+  for (Index first = 0; first < count; first += kRows) {
+    const auto row = [=](Index i) { return as_vectors(values) + (first + i) * (p + 2); };
+    Vec slack[kRows], residual[kRows];
+    unrolled<kRows>(
+        [&](Index i) { slack[i] = 1.0 - squared(row(i)[p]) * share, residual[i] = row(i)[p + 1]; });
+    for (Index j = 0; j < p; ++j) unrolled<kRows>([&](Index i) { scratch[j * kRows + i] = row(i)[j]; });
     for (Index c = 0; c < p; ++c) {
-      const Vec u = row[c] = sum_over(p, [&](Index j) { return scratch[j] * map[c * p + j]; });
-      slack = fnma(u, u, slack), residual = fnma(u, signal[c], residual);
+      Vec u[kRows];
+      unrolled<kRows>([&](Index i) { u[i] = 0.0; });
+      for (Index j = 0; j < p; ++j)
+        unrolled<kRows>([&](Index i) { u[i] = fma(scratch[j * kRows + i], map[c * p + j], u[i]); });
+      unrolled<kRows>([&](Index i) {
+        row(i)[c] = u[i];
+        slack[i] = fnma(u[i], u[i], slack[i]), residual[i] = fnma(u[i], signal[c], residual[i]);
+      });
     }
-    sound = sound & (slack >= kLeastLaneSlack);
-    row[p] = select(sound, slack, Vec(1.0));
-    row[p + 1] = select(sound, residual, Vec(1.0));
-    least_slack = min(least_slack, row[p]);
+    unrolled<kRows>([&](Index i) {
+      sound = sound & (slack[i] >= kLeastLaneSlack);
+      row(i)[p] = select(sound, slack[i], Vec(1.0));
+      row(i)[p + 1] = select(sound, residual[i], Vec(1.0));
+      least_slack = min(least_slack, row(i)[p]);
+    });
   }
   store(problems.excess, select(sound, load(problems.excess), Vec(kInfinity)));
 
@@ -109,9 +165,9 @@ void leave_one_out_lanes(const LaneProblems& problems, const Spectra& spectra, d
                       .unpenalized = 0,
                       .lam = as_numbers(poles)};
   const LaneSpectra scanned{range, 0};
-  store(k, global_minimum(
-               LeaveOneOut{scanned, p, count, as_vectors(spectra.lam), signal, as_vectors(values), scratch})
-               .k);
+  const LeaveOneOut criterion{scanned, p, count, as_vectors(spectra.lam), signal, as_vectors(values),
+                              scratch};
+  store(k, least_error_k(criterion, s.rss(), sound));
 }
 
 }  // namespace
