@@ -91,10 +91,18 @@ def test_windows_by_time_hold_every_row_of_their_last_time(window, length, tied,
 
 @pytest.mark.parametrize("zone", [None, "Europe/Paris"])
 @pytest.mark.parametrize(("window", "rows"), [("6M", 6), ("1Y", 12)])
-@pytest.mark.parametrize("frequency", ["ME", "MS"])
+@pytest.mark.parametrize("frequency", ["ME", "MS", "BME", "BMS"])
 def test_a_window_of_months_holds_that_many_monthly_rows(frequency, window, rows, zone):
     frame = panel((40,)).assign(date=pd.date_range("2019-01-01", periods=40, freq=frequency, tz=zone))
     assert_array_equal(fit(frame, window, statistics=True).n[rows - 1 :], rows)
+
+
+def test_month_ends_before_a_holiday_are_month_ends_whatever_follows():
+    dates = pd.date_range("2017-09-01", periods=16, freq="BME").to_series()
+    dates["2018-03-30"] -= pd.Timedelta(days=1)  # Good Friday
+    dates["2018-09-28"] -= pd.Timedelta(days=1)
+    frame = panel((17,)).assign(date=[*dates, pd.Timestamp("2019-01-15")])
+    assert_array_equal(fit(frame, "6M", statistics=True).n[5:], [6] * 11 + [7])
 
 
 def test_times_with_and_without_an_offset_are_not_mixed():

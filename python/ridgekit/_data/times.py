@@ -161,9 +161,15 @@ def cutoffs_of(times: Any, duration: Duration) -> NDArray[np.int64]:
         return np.maximum(ticks, _EARLIEST + back) - back
     if not duration.months <= 12 * (times.max().year - times.min().year + 1):  # longer than the data
         return np.full_like(ticks, _EARLIEST)
-    codes, distinct = pd.factorize(times, use_na_sentinel=False)
+    codes, distinct = pd.factorize(times, sort=True, use_na_sentinel=False)
     local = distinct.tz_localize(None) - pd.DateOffset(months=duration.months)
     # Otherwise the six months to 30 June would hold 31 December, and so seven rows of monthly data.
     local = local.where(~distinct.is_month_end, local + pd.offsets.MonthEnd(0))
+    # Monthly data on trading days: while all times are in a month's last week, or all in its first, the month
+    # that a window goes back to is left out whole.
+    is_monthly = np.logical_and.accumulate(~(distinct.days_in_month - distinct.day >= 7))
+    is_monthly |= np.logical_and.accumulate(~(distinct.day > 7))
+    next_month = local.normalize() + pd.offsets.MonthBegin(1)
+    local = local.where(~is_monthly, next_month - pd.Timedelta(1, times.unit))
     earlier = local.tz_localize(times.tz, ambiguous=np.ones(len(local), bool), nonexistent="shift_forward")
     return ticks_of(earlier.as_unit(times.unit))[codes]
