@@ -6,6 +6,7 @@ import numpy as np
 from fastridge import RidgeEM, RidgeLOOCV
 from himalaya.ridge import RidgeCV as HimalayaRidgeCV
 from sklearn.linear_model import Ridge, RidgeCV
+from sklearn.model_selection import cross_val_predict
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import ridgekit as rk
@@ -96,6 +97,18 @@ def tuned(n, p, k, *peers, targets=None):
     return Race(name, work, partial(regression, n, p, targets=targets), ours(k), peers)
 
 
+def folds(n, p, must=None, goal=None):
+    def check(fit, _, X, y):
+        """The error and the coefficients at our k, by scikit-learn."""
+        model = Ridge(alpha=fit.k)
+        assert_close(fit.cv_error, np.mean((y - cross_val_predict(model, X, y, cv=10)) ** 2))
+        assert_close(fit.coef, model.fit(X, y).coef_)
+
+    peer = Peer("our given k", ours(K), check, must, goal)
+    work = f"{n:,} × {p:,}, cv with 10 folds"
+    return Race(f"fit-cv-{n}x{p}", work, partial(regression, n, p), ours("cv", cv=10), [peer])
+
+
 def numpy_vif(X, _):
     return np.diag(np.linalg.inv(np.corrcoef(X, rowvar=False)))
 
@@ -125,6 +138,8 @@ RACES = [
     tuned(5000, 2000, "auto", EM(3, 6)),
     *(tuned(n, p, "loo", CV(15, 30, slow=True)) for n, p in ((1_000_000, 20), (100_000, 200), (5000, 2000))),
     *(tuned(500, 20_000, k, CV(1.5, 2.5)) for k in ("auto", "loo")),
+    folds(200_000, 100, must=1 / 2.5, goal=1 / 1.5),
+    folds(1_000_000, 20, must=1 / 2.5, goal=1 / 1.5),
     tuned(3000, 300, "auto", CV(40, 80, slow=True), targets=2000),
     tuned(3000, 300, "loo", CV(4, 8, slow=True), HIMALAYA, targets=2000),
     Race(
