@@ -1,14 +1,24 @@
+#include "batch/labels.hpp"
+#include "batch/predict_items.hpp"
 #include "glm.hpp"
 #include "runtime/message.hpp"
 
 namespace ridgekit::python {
 namespace {
 
+// Moves a value to where arrays that view it can share its ownership.
+template <class Value>
+std::pair<const Value&, py::capsule> shared(Value value) {
+  auto owned = std::make_unique<Value>(std::move(value));
+  const py::capsule owner(owned.get(), [](void* kept) { delete static_cast<Value*>(kept); });
+  return {*owned.release(), owner};
+}
+
 // The results by name, as views that share their ownership.
 py::dict to_arrays(Fits results, bool statistics) {
-  auto owned = std::make_unique<Fits>(std::move(results));
-  const py::capsule owner(owned.get(), [](void* fits) { delete static_cast<Fits*>(fits); });
-  const Fits& fits = *owned.release();
+  const auto kept = shared(std::move(results));
+  const Fits& fits = kept.first;
+  const py::capsule& owner = kept.second;
   const Index items = std::ssize(fits.k);
   const auto each = [&](const Vector& values) { return py::array_t<double>(items, values.data(), owner); };
   const auto rows = [&](const Vector& values) {
@@ -111,6 +121,29 @@ Indexes latest(const PanelParts& fitted, const Indexes& ends, const PanelParts& 
        execution = interruptible(0)] { return latest_windows(known, rows, asked, horizon, execution); }));
 }
 
+py::array_t<double> predictions(py::handle source, const Indexes& items, const Doubles& intercepts,
+                                const Doubles& coef) {
+  const TableView x(source);
+  py::array_t<double> result(x.table.rows);
+  released([&, wanted = as_span(items), constants = as_span(intercepts), slopes = as_span(coef),
+            out = result.mutable_data(), execution = interruptible(0)] {
+    predict_items(x.table, wanted, constants, slopes, out, execution);
+  });
+  return result;
+}
+
+// Of a vector's entries or, with offsets into a vector of bytes, of Arrow's text.
+py::object label_examples(const py::array& values, const std::optional<Indexes>& offsets) {
+  require(values.ndim() == 1, "labels must be a vector");
+  LabelBytes labels{static_cast<const char*>(values.data()), values.size(), values.itemsize(),
+                    values.strides(0)};
+  if (offsets) labels.offsets = offsets->data(), labels.rows = offsets->size() - 1;
+  auto found = released([&, execution = interruptible(0)] { return find_examples(labels, execution); });
+  if (!found) return py::none();
+  const auto [places, owner] = shared(std::move(found->places));
+  return py::make_tuple(to_array(found->examples), Indexes(labels.rows, places.data(), owner));
+}
+
 }  // namespace
 
 void bind_batch(py::module_& module) {
@@ -124,6 +157,8 @@ void bind_batch(py::module_& module) {
   module.def("fit_glm_groups", glm_groups);
   module.def("fit_rolling", rolling);
   module.def("latest_windows", latest);
+  module.def("predict_items", predictions);
+  module.def("label_examples", label_examples);
   py::exception<TiedTimes>(module, "TiedTimesError", PyExc_ValueError);
 }
 

@@ -11,7 +11,7 @@ namespace {
 constexpr Index kLeastCopied = 1 << 18, kMostCopied = 1 << 27;
 // With more columns, the products of a row take longer than fetching it.
 constexpr Index kMostCopiedColumns = 64;
-constexpr Index kBlock = 128;
+constexpr Index kBlock = 128, kPage = 4096 / sizeof(double);
 
 Index copied_columns(const Data& data) { return data.x.columns + 1 + data.weighted(); }
 
@@ -47,13 +47,19 @@ void Regrouped::copy_rows(std::span<const Index> codes, Index groups) {
   const int parts = static_cast<int>(
       std::min<Index>(threads_for(20.0 * static_cast<double>(n * width)), n / std::max<Index>(groups, 1)));
   std::vector<std::vector<Index>> next(parts, std::vector<Index>(groups));
+  copy_.resize(n * width);
   team(parts, [&](int part) {
+    Index* const own = next[part].data();
     for_blocks(n, 64 * kBlock, part, parts, [&](Index first, Index count) {
-      for (Index i = first; i < first + count; ++i) {
-        const Index code = codes[data.rows[i]];
-        require(code >= 0 && code < groups, "row ", data.rows[i], " has the group code ", code,
-                ", but there are ", groups, " groups");
-        ++next[part][code];
+      // If two threads were the first to touch a page, the system would clear one for each.
+      for (Index at = first * width; at < (first + count) * width; at += kPage) copy_[at] = 0;
+      const Selection rows = selection(data, first, count);
+      for (Index i = 0; i < count; ++i) {
+        const Index code = codes[rows[i]];
+        if (code < 0 || code >= groups)
+          fail(Status::invalid_argument, "row ", rows[i], " has the group code ", Index{code},
+               ", but there are ", groups, " groups");
+        ++own[code];
       }
     });
   });
@@ -63,17 +69,20 @@ void Regrouped::copy_rows(std::span<const Index> codes, Index groups) {
     for (auto& own : next) place += std::exchange(own[group], place);
   }
 
-  copy_.resize(n * width);
   team(parts, [&](int part) {
     Matrix block(kBlock, width);
     for_blocks(n, kBlock, part, parts, [&](Index first, Index count) {
       const Selection rows = selection(data, first, count);
       const auto load = linalg_kernels().load;
+      // The processor is following too many columns to see that the codes are next.
+      for (Index i = first + count; i < std::min(first + 2 * count, n); i += 8)
+        RIDGEKIT_PREFETCH(&codes[data.rows[i]]);
       load(data.x, rows, nullptr, block[0], block.stride());
       load(data.y, rows, nullptr, block[0] + p, block.stride());
       if (data.weighted()) load(data.weights, rows, nullptr, block[0] + p + 1, block.stride());
-      double* places[kBlock];
-      for (Index i = 0; i < count; ++i) places[i] = &copy_[width * next[part][codes[rows[i]]]++];
+      double *places[kBlock], *const copy = copy_.data();
+      Index* const own = next[part].data();
+      for (Index i = 0; i < count; ++i) places[i] = copy + block.columns() * own[codes[rows[i]]]++;
       batch_kernels().scatter_rows(block[0], block.stride(), count, width, places);
     });
   });

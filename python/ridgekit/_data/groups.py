@@ -6,9 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ridgekit._data.arrays import Array, index_of, is_arrow_column, is_from
+from ridgekit import _core
+from ridgekit._data.arrays import Array, index_of, is_arrow_column, is_dictionary, is_from
 from ridgekit._data.errors import missing_label, row_name
 from ridgekit._data.series import as_series
+
+# From this many rows on, it pays to find the distinct labels by their bytes, and to convert and sort only those.
+_MANY_ROWS = 4096
 
 
 def as_labels(sources: Sequence[Any], *, filling: bool) -> tuple[Array, NDArray[np.bool_] | None]:
@@ -75,22 +79,69 @@ def code_labels(sources: Sequence[Any]) -> tuple[Array, NDArray[np.int64]]:
 
 
 def _code_column(source: Any) -> tuple[Array, NDArray[np.int64]]:
+    if (encoded := _encoded_bytes(source)) is None:
+        source = _as_column(source)
+        if isinstance(source.dtype, np.dtype):
+            encoded = np.asarray(source), None
+            if source.dtype.kind == "i" and (tabled := _code_close_integers(encoded[0])) is not None:
+                return tabled
+        elif source.dtype == "category":
+            encoded = source.array.codes, None
+    if encoded is None or len(source) < _MANY_ROWS or (found := _core.label_examples(*encoded)) is None:
+        return _code_by_value(source)
+    examples, places = found
+    distinct, codes = _code_by_value(source[examples] if _is_polars(source) else source.take(examples))
+    return distinct, codes.take(places)
+
+
+def _encoded_bytes(source: Any) -> tuple[Array, Array | None] | None:
+    """A long column of Arrow's or polars' text or categories, as `_core.label_examples` takes it; else None."""
+    if _is_polars(source) and len(source) >= _MANY_ROWS and not source.null_count():
+        if str(source.dtype.base_type()) in ("Categorical", "Enum"):
+            return source.to_physical().to_numpy(), None
+        source = source.to_arrow() if str(source.dtype) == "String" else None
+    elif getattr(getattr(source, "dtype", None), "storage", None) == "pyarrow":  # inside pandas
+        source = getattr(source, "array", source).__arrow_array__()
+    if not is_arrow_column(source) or len(source) < _MANY_ROWS or source.null_count:
+        return None
+    chunks = getattr(source, "chunks", [source])
+    if is_dictionary(source):  # each chunk has its own
+        starts = np.cumsum([0, *(len(chunk.dictionary) for chunk in chunks[:-1])])
+        indexes = (np.asarray(chunk.indices, np.int64) for chunk in chunks)
+        return np.concatenate(list(map(np.add, indexes, starts))), None
+    if str(source.type) not in ("string", "large_string"):
+        return None
+    text = source.cast("large_string")
+    text = text.chunk(0) if getattr(text, "num_chunks", 0) == 1 else text
+    text = text.combine_chunks() if hasattr(text, "chunks") else text
+    _, offsets, data = text.buffers()
+    return np.frombuffer(data or b"", np.uint8), np.frombuffer(
+        offsets, np.int64, len(text) + 1, 8 * text.offset
+    )
+
+
+def _code_close_integers(column: Array) -> tuple[Array, NDArray[np.int64]] | None:
+    """By a table with a place for every integer, which needs no hashing. None if that would be too long."""
+    values = np.asarray(column, np.int64)
+    if not len(values) or (high := int(values.max())) - (low := int(values.min())) > 2 * len(values):
+        return None
+    offsets = values - low
+    seen = np.zeros(high - low + 1, np.bool_)
+    seen[offsets] = True
+    codes = offsets if seen.all() else (np.cumsum(seen) - 1).take(offsets)
+    return (np.flatnonzero(seen) + low).astype(column.dtype), codes
+
+
+def _code_by_value(source: Any) -> tuple[Array, NDArray[np.int64]]:
     import pandas as pd
 
     column = _as_arrow_text(source)
     column = _as_column(source) if column is None else column
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "i" and len(column):
-        values = np.asarray(column, np.int64)
-        low, high = int(values.min()), int(values.max())
-        if high - low <= 2 * len(values):  # a table with a place for every integer needs no hashing
-            offsets = values - low
-            seen = np.zeros(high - low + 1, np.bool_)
-            seen[offsets] = True
-            codes = offsets if seen.all() else (np.cumsum(seen) - 1).take(offsets)
-            return (np.flatnonzero(seen) + low).astype(column.dtype), codes
     try:
         # The hint stops pandas from making a hash table as large as the data.
         codes, found = pd.factorize(getattr(column, "array", column), size_hint=1024)
+        if isinstance(found, pd.Categorical):
+            found = found.categories.array.take(found.codes)
         if found.dtype == object and codes.size and codes.min() < 0:
             found = pd.Series(found).infer_objects()  # only the missing labels made them objects
         is_arrow = isinstance(found, pd.arrays.ArrowExtensionArray)  # which Arrow sorts far sooner
@@ -102,12 +153,18 @@ def _code_column(source: Any) -> tuple[Array, NDArray[np.int64]]:
 
 
 def _as_arrow_text(source: Any) -> Any:
-    """Text from polars or Arrow as a pandas array that makes no Python string per row; else None."""
-    is_polars = is_from("polars", "Series", source)
-    if not (is_polars or is_arrow_column(source)):
+    """Text from polars or Arrow, also in categories, as an array that makes no Python string per row; else None."""
+    if _is_polars(source) and str(source.dtype.base_type()) in ("String", "Categorical", "Enum"):
+        source = source.cast(str).to_arrow()
+    if not is_arrow_column(source):
         return None
-    if str(source.dtype if is_polars else source.type) not in ("String", "string", "large_string"):
+    kind = source.type.value_type if is_dictionary(source) else source.type
+    if str(kind) not in ("string", "large_string"):
         return None
     import pandas as pd
 
-    return pd.arrays.ArrowExtensionArray(source.to_arrow() if is_polars else source)
+    return pd.arrays.ArrowExtensionArray(source.cast(kind))
+
+
+def _is_polars(source: Any) -> bool:
+    return is_from("polars", "Series", source)

@@ -39,7 +39,7 @@ class Panel:
     absent: NDArray[np.bool_] | None = None
 
     def __init__(self, X: Any, y: Any, weights: Any, missing: str) -> None:
-        self._arguments = X, y, weights, missing
+        self._weights, self._missing = weights, missing
         self._given = given = Arguments(X, y, None, None, missing)
         for other in (given.y, weights):
             if given.index is None and index_of(other) is not None and len(other) == given.rows:
@@ -88,13 +88,12 @@ class Panel:
                 'use missing="drop" to leave such rows out'
             )
 
-    def prepare(self) -> Data:
-        """The data, in which the groups and times are no predictors, and the `absent` rows are dropped."""
-        return self.prepare_from(*self._arguments[:2])
+    def prepare(self, X: Any, y: Any, offset: Any = None) -> Data:
+        """The data, in which the groups and times are no predictors, and the `absent` rows are dropped.
 
-    def prepare_from(self, X: Any, y: Any, offset: Any = None) -> Data:
-        """The same, with another form of the same X and y."""
-        weights, missing = self._arguments[2:]
+        X and y are those of the panel, perhaps with the response coded.
+        """
+        weights, missing = self._weights, self._missing
         marks = None if self.absent is None else np.where(self.absent, np.nan, 0)  # as missing labels
         data = prepare(
             X, y, weights=weights, missing=missing, groups=marks, reserved=self._given.taken, offset=offset

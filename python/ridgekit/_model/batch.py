@@ -14,7 +14,6 @@ from ridgekit._data.errors import row_name, show
 from ridgekit._data.panel import Panel
 from ridgekit._data.times import Duration, cutoffs_of, read_duration, ticks_of
 from ridgekit._model.calls import call_core
-from ridgekit._model.glm.outcome import Outcome, code_labels, code_numbers
 from ridgekit._model.glm.reading import core_glm, read_data
 from ridgekit._model.many.fits import Fits
 from ridgekit._model.many.items import Groups, Items
@@ -65,30 +64,26 @@ def fit_stack(
 ) -> Fits:
     """`fit_batch`, for a caller that has read its options, and applied them to its `layout` if it has one."""
     choice = options.choice(k)
-    is_binary, classes = glm is not None and glm.family == "binomial", None
-    if is_binary and (labels := np.asarray(y)).dtype.kind in "OUS":
-        _, codes, classes = code_labels(None, labels.ravel())
-        y = np.reshape(codes, labels.shape)
-    stack, responses = as_numbers(X, "X"), as_numbers(y, "y")
+    stack, shape = as_numbers(X, "X"), np.shape(y)
     if stack.ndim != 3:
         raise ValueError(f"X must have the shape (items, n, p), not {stack.shape}")
-    if responses.shape != stack.shape[:2]:
-        raise ValueError(
-            f"X has shape {stack.shape}, so y must have {stack.shape[:2]}, not {responses.shape}"
-        )
-    weights = _for_each_item(weights, "weights", responses.shape)
+    if shape != stack.shape[:2]:
+        raise ValueError(f"X has shape {stack.shape}, so y must have {stack.shape[:2]}, not {shape}")
+    weights = _for_each_item(weights, "weights", shape)
     if layout is None:
         layout = Layout.of_array(stack.shape[2], None)
         options = options.applied_to(layout)
     if glm is None:
-        return Fits(
-            _core.fit_batch(stack, responses, weights, choice, options, _wanted(statistics)), layout, Items()
-        )
-    if is_binary and classes is None:
-        responses, classes = code_numbers(responses, None, weights is not None)
-    family = glm.family, _for_each_item(glm.offset, "offset", responses.shape), glm.one_step
-    results = _core.fit_glm_batch(stack, responses, weights, choice, options, family)
-    return Fits(results, layout, Items(), outcome=Outcome.of(glm, classes))
+        results = _core.fit_batch(stack, as_numbers(y, "y"), weights, choice, options, _wanted(statistics))
+        return Fits(results, layout, Items())
+    flat = np.ravel(y) if np.asarray(y).dtype.kind in "OUS" else as_numbers(y, "y").ravel()
+    data, outcome = read_data(
+        stack, flat, glm, lambda X, y: Data(X, as_numbers(y, "y"), weights, None, 0, layout)
+    )
+    assert data.y is not None
+    family = glm.family, _for_each_item(glm.offset, "offset", shape), glm.one_step
+    results = _core.fit_glm_batch(stack, data.y.reshape(shape), weights, choice, options, family)
+    return Fits(results, layout, Items(), outcome=outcome)
 
 
 def _for_each_item(values: Any, role: str, shape: tuple[int, ...]) -> Any:
@@ -141,11 +136,8 @@ def fit_groups(
     glm = _read_glm(family, offset, one_step, statistics)
     panel = Panel(X, y, weights, missing)
     panel.read_groups(groups)
-    data, outcome = (
-        (panel.prepare(), None)
-        if glm is None
-        else read_data(X, y, glm, functools.partial(panel.prepare_from, offset=offset))
-    )
+    read = functools.partial(panel.prepare, offset=offset)
+    data, outcome = (read(X, y), None) if glm is None else read_data(X, y, glm, read)
     labels = panel.labels
     assert labels is not None
     arguments = data, panel.codes, len(labels), choice, options.applied_to(data.layout)
@@ -254,7 +246,7 @@ def _read_series(
         time = panel.index.name or "index"
     if time is not None:
         panel.read_times(time)
-    data = panel.prepare()
+    data = panel.prepare(X, y)
     return data, Windows(
         index=data.index,
         rows=len(column_of(data.x, 0)),

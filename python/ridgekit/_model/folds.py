@@ -52,6 +52,8 @@ def folds_of(cv: Any, data: Data, choice: _core.Choice) -> int | Folds | None:
         return cv
     if cv is None:
         folds = _one_per_group(data, rows)
+    elif isinstance(cv, list) and data.rows is None:
+        folds = cv
     elif isinstance(cv, list):
         folds = [(train[np.isin(train, rows)], test[np.isin(test, rows)]) for train, test in cv]
     else:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ridgekit import _core
 from ridgekit._data import Layout, as_numbers
-from ridgekit._data.arrays import Array, column_of, is_from, masked_as_nan
+from ridgekit._data.arrays import Array, is_from, masked_as_nan
 from ridgekit._model import version1
 from ridgekit._model.glm.outcome import Outcome
 from ridgekit._model.many.items import NO_ITEM, Items, Query
@@ -24,9 +24,6 @@ from ridgekit._support.pickling import split_version, with_version
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# Rows that are predicted together, so that their items' coefficients stay in the cache.
-_BLOCK = 8192
 
 
 class Fits:
@@ -281,18 +278,8 @@ class Fits:
             items = np.zeros(len(complete), np.int64)
         else:
             items = self._items.match(Query(X, groups, time, missing, horizon, complete), len(self))
-        return self._linear(x, np.where(complete, items, NO_ITEM))
-
-    def _linear(self, x: Any, items: Array) -> Array:
-        if not len(self):
-            return np.full(len(items), np.nan)
-        linear: Array = self._results["intercept"].take(items)
-        linear[items == NO_ITEM] = np.nan
-        for first in range(0, len(items), _BLOCK):
-            rows = slice(first, first + _BLOCK)
-            for j, slopes in enumerate(self._results["coef"].take(items[rows], axis=0).T):
-                linear[rows] += column_of(x, j)[rows] * slopes
-        return linear
+        intercept, coef = self._results["intercept"], self._results["coef"]
+        return _core.predict_items(x, np.where(complete, items, NO_ITEM), intercept, coef)
 
     def _linear_for_stack(self, X: Any, dropping: bool) -> Array:
         stack = as_numbers(masked_as_nan(X, "X") if dropping else X, "X")
