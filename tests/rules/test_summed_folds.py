@@ -1,4 +1,4 @@
-"""Tall data are summed once, fold by fold. k and its error must be those of refitting each fold from its rows."""
+"""Tall data are summed once, fold by fold. k and its error must be those of refitting each fold."""
 
 from functools import partial
 

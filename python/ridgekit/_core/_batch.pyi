@@ -1,7 +1,7 @@
 from typing import TypeAlias
 
 from ._choice import Choice
-from ._convert import Array, Buffers, Options
+from ._convert import Array, Buffers, Options, SparseMatrix
 
 # k, intercept, coef and status; n, edf, r2 and se with statistics; and ends, unless every row ends a window.
 Results: TypeAlias = dict[str, Array]
@@ -22,5 +22,7 @@ def fit_rolling(
     data: Buffers, panel: Panel, window: Window, choice: Choice, options: Options, statistics: bool, /
 ) -> Results: ...
 def latest_windows(fitted: Panel, ends: Array, wanted: Panel, horizon: int, /) -> Array: ...
-def predict_items(x: Array | list[Array], items: Array, intercept: Array, coef: Array, /) -> Array: ...
+def predict_items(
+    x: Array | list[Array] | SparseMatrix, items: Array, intercept: Array, coef: Array, /
+) -> Array: ...
 def label_examples(values: Array, offsets: Array | None, /) -> tuple[Array, Array] | None: ...

@@ -11,7 +11,7 @@ from ridgekit._data.arrays import Array, index_of, is_arrow_column, is_dictionar
 from ridgekit._data.errors import missing_label, row_name
 from ridgekit._data.series import as_series
 
-# From this many rows on, it pays to find the distinct labels by their bytes, and to convert and sort only those.
+# From this many rows on, the distinct labels are found by their bytes, and only those are converted.
 _MANY_ROWS = 4096
 
 
@@ -95,7 +95,7 @@ def _code_column(source: Any) -> tuple[Array, NDArray[np.int64]]:
 
 
 def _encoded_bytes(source: Any) -> tuple[Array, Array | None] | None:
-    """A long column of Arrow's or polars' text or categories, as `_core.label_examples` takes it; else None."""
+    """A long Arrow or polars column of text or categories, for `_core.label_examples`; else None."""
     if _is_polars(source) and len(source) >= _MANY_ROWS and not source.null_count():
         if str(source.dtype.base_type()) in ("Categorical", "Enum"):
             return source.to_physical().to_numpy(), None
@@ -153,7 +153,7 @@ def _code_by_value(source: Any) -> tuple[Array, NDArray[np.int64]]:
 
 
 def _as_arrow_text(source: Any) -> Any:
-    """Text from polars or Arrow, also in categories, as an array that makes no Python string per row; else None."""
+    """Text or its categories from polars or Arrow, as an array with no Python string per row; else None."""
     if _is_polars(source) and str(source.dtype.base_type()) in ("String", "Categorical", "Enum"):
         source = source.cast(str).to_arrow()
     if not is_arrow_column(source):
