@@ -44,6 +44,8 @@ def _csv_field(value: object) -> str:
 def as_csv(frame: pd.DataFrame, index: bool) -> str:
     """A line of names, and a line per row."""
     # Arrow prints numbers some twenty times faster than pandas, but its own writer quotes all text.
+    from concurrent.futures import ThreadPoolExecutor
+
     import pandas as pd
     import pyarrow as pa
     import pyarrow.compute as pc
@@ -56,13 +58,18 @@ def as_csv(frame: pd.DataFrame, index: bool) -> str:
         codes, distinct = column.factorize(use_na_sentinel=False)
         return pa.array(map(_csv_field, plain_values(pd.Index(distinct))), pa.string()).take(codes)
 
-    flat = _flatten(frame, index)
-    lines = [",".join(map(_csv_field, flat.columns))]
-    for start in range(0, len(flat), _CSV_BLOCK):
-        block = flat.iloc[start : start + _CSV_BLOCK]
+    def lines(block: pd.DataFrame) -> str:
         rows = pc.binary_join_element_wise(*(fields(column) for _, column in block.items()), ",")
-        lines += (row or '""' for row in rows.to_pylist())  # readers pass over an empty line
-    return "\n".join([*lines, ""])
+        if isinstance(rows, pa.ChunkedArray):  # from a column that pandas keeps in Arrow
+            rows = rows.combine_chunks()
+        rows = pc.if_else(pc.equal(rows, ""), '""', rows)  # readers pass over an empty line
+        return str(pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), "\n")[0].as_py())
+
+    flat = _flatten(frame, index)
+    blocks = [flat.iloc[start : start + _CSV_BLOCK] for start in range(0, len(flat), _CSV_BLOCK)]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow releases the GIL
+        body = (pool.map if len(blocks) > 1 else map)(lines, blocks)
+        return "\n".join([",".join(map(_csv_field, flat.columns)), *body, ""])
 
 
 def _json_value(value: object) -> object:
