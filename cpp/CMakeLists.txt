@@ -62,6 +62,9 @@ foreach(source IN LISTS sources)
   cmake_path(GET folder FILENAME folder)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
+if(precompile)
+  target_precompile_headers(ridgekit PRIVATE <cmath> <numeric> include/ridgekit/ridgekit.hpp)
+endif()
 
 # The kernels, once per SIMD level. They stay out of link-time optimisation, which could move one
 # level's code into another.
@@ -72,6 +75,9 @@ foreach(level IN LISTS levels)
   target_include_directories(ridgekit_${level} SYSTEM PRIVATE ${RIDGEKIT_XSIMD_INCLUDE_DIR})
   target_compile_definitions(ridgekit_${level} PRIVATE RIDGEKIT_LEVEL=${level})
   target_compile_options(ridgekit_${level} PRIVATE ${kernel_flags} ${${level}_flags})
+  if(precompile)
+    target_precompile_headers(ridgekit_${level} PRIVATE include/ridgekit/ridgekit.hpp src/runtime/simd/vec.hpp)
+  endif()
   target_sources(ridgekit PRIVATE $<TARGET_OBJECTS:ridgekit_${level}>)
 endforeach()
 

@@ -4,6 +4,7 @@
 #   plain_flags      for all but the kernels, which must round alike on every processor
 #   kernel_flags     for the kernels, which may fuse multiplications with additions
 #   binding_flags    for the Python bindings, which only convert and call
+#   precompile       whether to precompile the headers that most files include
 #   known_levels     the SIMD levels, in the order of `Level` in src/runtime/dispatch.hpp
 #   LEVEL_flags      what each level asks of the compiler
 
@@ -31,6 +32,15 @@ else()
 endif()
 if(RIDGEKIT_WERROR)
   list(APPEND common_flags ${werror_flag})
+endif()
+
+# Two ways to compile from scratch sooner, at no cost in speed: shared headers are parsed once, and GCC lets
+# its heap grow to 512 MiB before it collects garbage. ccache cannot cache with the first.
+if(RIDGEKIT_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(precompile ON)
+  list(APPEND common_flags --param=ggc-min-heapsize=524288)
+  # A precompiled header loses the pragmas of RIDGEKIT_BEGIN_INTRINSICS.
+  list(APPEND kernel_flags -Wno-uninitialized -Wno-maybe-uninitialized)
 endif()
 
 # Apple's and Microsoft's compilers may be told to build for another processor than the system's.
