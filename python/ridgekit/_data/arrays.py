@@ -25,7 +25,8 @@ _CELLS_PER_SCAN = 1 << 18
 def is_from(library: str, kind: str, value: object) -> bool:
     """Whether `value` is of the library's class called `kind`, without importing the library to find out."""
     module = sys.modules.get(library)
-    return module is not None and isinstance(value, getattr(module, kind))
+    # The class is absent while another thread is still importing the library.
+    return module is not None and isinstance(value, getattr(module, kind, ()))
 
 
 def is_sparse(value: object) -> bool:
@@ -99,13 +100,13 @@ def _join_masked(value: Any, role: str) -> Any:
 
 def _holds_masked(items: Sequence[Any]) -> bool:
     """Whether a list has a masked array among its items, or among the rows of the tables that it lists."""
-    masked = sys.modules.get("numpy.ma")
+    masked = getattr(sys.modules.get("numpy.ma"), "MaskedArray", None)
     if masked is None or not items:
         return False
     kinds = set(map(type, items))
     if _lists_rows(items[0]):
         kinds.update(type(row) for table in items if isinstance(table, list | tuple) for row in table)
-    return any(issubclass(kind, masked.MaskedArray) for kind in kinds)
+    return any(issubclass(kind, masked) for kind in kinds)
 
 
 def _lists_rows(table: Any) -> bool:
