@@ -30,7 +30,8 @@ void translate(std::exception_ptr thrown) {
 
 }  // namespace
 
-PYBIND11_MODULE(_core, module) {
+// The GIL guards nothing here. Bound objects never change once made, and each call gives it up anyway.
+PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
   formula_error = add_exception(module, "FormulaError", "A rule's formula text does not compile.");
   undefined_rule_error =
       add_exception(module, "UndefinedRuleError", "The data are sound, but the rule gives no k for them.");
