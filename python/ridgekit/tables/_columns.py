@@ -33,6 +33,8 @@ class Column:
     def styled(self, text: Callable[[str], str], number: Callable[[str], str], bold: str) -> list[str]:
         """The cells, escaped by `text` or `number`, with the bold ones put in the template `bold`."""
         cells = map(number if self.numeric else text, self.cells)
+        if not any(self.bold):
+            return list(cells)
         return [bold % cell if marked else cell for cell, marked in zip(cells, self.bold, strict=True)]
 
 
@@ -54,7 +56,7 @@ def joined(heading: Iterable[str]) -> str:
 def _cells(values: list[Any]) -> tuple[list[str], bool]:
     """The values as text, and whether they are all numbers."""
     present = [value for value in values if value is not None]
-    numeric = all(type(value) in (int, float) for value in present)
+    numeric = set(map(type, present)) <= {int, float}
     if numeric:
         # Settings such as 0.9 and 0.95 are exact, and read better without padding zeros.
         for decimals in range(4):
@@ -96,6 +98,8 @@ def plain_values(column: Any) -> list[Any]:
     """A column as plain Python values, with None for whatever is missing."""
     values = column if isinstance(column, list | tuple) else column.tolist()
     gaps = column.isna().tolist() if hasattr(column, "isna") else [value != value for value in values]
+    if not (any(gaps) or any(issubclass(kind, np.generic) for kind in set(map(type, values)))):
+        return list(values)
     return [
         None if missing else value.item() if isinstance(value, np.generic) else value
         for value, missing in zip(values, gaps, strict=True)

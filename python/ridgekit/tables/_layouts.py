@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import unicodedata
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, repeat
 
 from ridgekit.tables._columns import Column, joined
 from ridgekit.tables._latex import escape_latex
@@ -36,6 +36,8 @@ def _width(text: str) -> int:
 
 
 def _pad(texts: Sequence[str], right: bool, width: int = 0) -> list[str]:
+    if all(map(str.isascii, texts)):
+        return list(map(str.rjust if right else str.ljust, texts, repeat(max([width, *map(len, texts)]))))
     width = max([width, *map(_width, texts)])
     gaps = (" " * (width - _width(text)) for text in texts)
     return [gap + text if right else text + gap for gap, text in zip(gaps, texts, strict=True)]

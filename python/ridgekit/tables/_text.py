@@ -12,6 +12,8 @@ from ridgekit._support.wording import printable
 
 def format_number(value: float, digits: int = 4) -> str:
     """Show `digits` significant digits, and every whole digit below 1e9. NaN is a dash."""
+    if type(value) is float and 0 < abs(value) < 10 ** (digits - 1) - 1:
+        return f"{value:#.{digits}g}"  # which is what follows, where a decimal is shown, and much quicker
     if isinstance(value, int | np.integer):
         return str(value)
     if math.isnan(value):
