@@ -6,6 +6,8 @@
 #include "convert.hpp"
 #include "model/basis.hpp"
 #include "model/moments.hpp"
+#include "ridgekit/sparse.hpp"
+#include "rows/sparse_rows.hpp"
 #include "runtime/message.hpp"
 #include "tolerances.hpp"
 
@@ -98,6 +100,29 @@ void restore_penalty(const py::dict& state, Basis& basis) {
   require(basis.absorbed > 0 || basis.level_weights.empty(), "the entry 'level_weights' is all zero");
 }
 
+// A state has at most one sparse matrix, and only if X was sparse.
+void save_sparse(const CompressedMatrix& matrix, py::dict& state) {
+  state.attr("update")(
+      "sparse_width"_a = matrix.width, "sparse_starts"_a = to_array(matrix.starts),
+      "sparse_columns"_a = to_array(Buffer<Index>(matrix.columns.begin(), matrix.columns.end())),
+      "sparse_values"_a = to_array(matrix.values));
+}
+
+bool has_sparse(const py::dict& state) { return state.contains("sparse_width"); }
+
+CompressedMatrix restore_sparse(const py::dict& state, Index rows) {
+  const Index width = entry<Index>(state, "sparse_width");
+  const Vector starts = vector(state, "sparse_starts", rows + 1),
+               columns = vector(state, "sparse_columns", -1),
+               values = vector(state, "sparse_values", std::ssize(columns));
+  const auto table = [](const Vector& list) { return Table::vector(list.data(), std::ssize(list)); };
+  const SparseMatrix checked(SparseMatrix::Format::csr, rows, width, table(starts), table(columns),
+                             table(values));
+  CompressedMatrix matrix{width};
+  append_rows(checked.table(), {.count = rows}, matrix);
+  return matrix;
+}
+
 py::dict fit_state(const Fit& fit, const Model& model) {
   const Basis& basis = model.basis;
   const Spectrum& spectrum = model.spectrum;
@@ -113,6 +138,7 @@ py::dict fit_state(const Fit& fit, const Model& model) {
   if (spectrum.error > kPromisedError) state["error"] = spectrum.error, state["blur"] = spectrum.blur;
   if (spectrum.estimated)
     state["counts"] = to_array(spectrum.counts), state["effects"] = to_array(fit.effects);
+  if (spectrum.spread) save_sparse(*spectrum.spread, state);
   if (!basis.penalized_alike) save_penalty(basis, state);
   if (!fit.cv_error.empty()) state["cv_error"] = to_array(fit.cv_error);
   return state;
@@ -149,12 +175,17 @@ Fit restore_fit(const py::dict& state, Index p, Index m) {
   const double rounding = mean * cross_product_rounding(basis.sample_size, static_cast<double>(p));
   const double error = rank > 0 ? std::min(kPromisedError, rounding / lam.back()) : 0;
   const bool rough = state.contains("error");
-  fit.spectrum = {std::move(lam),
-                  iterative ? Matrix() : matrix(state, "vectors", basis.order(), rank),
-                  matrix(state, "alpha", rank, m),
-                  vector(state, "rss", m, rough ? -HUGE_VAL : 0),
-                  rough ? any_vector(state, "error", 1)[0] : error,
-                  rough ? vector(state, "blur", 1, 0)[0] : 0};
+  const auto spread = has_sparse(state)
+                          ? std::make_shared<const CompressedMatrix>(restore_sparse(state, basis.order()))
+                          : nullptr;
+  fit.spectrum = {
+      std::move(lam),
+      iterative ? Matrix() : matrix(state, "vectors", spread ? spread->width : basis.order(), rank),
+      matrix(state, "alpha", rank, m),
+      vector(state, "rss", m, rough ? -HUGE_VAL : 0),
+      rough ? any_vector(state, "error", 1)[0] : error,
+      rough ? vector(state, "blur", 1, 0)[0] : 0};
+  fit.spectrum->spread = spread;
   fit.k = any_vector(state, "k", m);
   fit.intercept = vector(state, "intercept", m);
   fit.coef = matrix(state, "coef", m, p);
@@ -173,8 +204,12 @@ Fit restore_fit(const py::dict& state, Index p, Index m) {
 }
 
 py::dict moments_state(const Moments& moments) {
-  if (moments.keeps_rows() && moments.rows > 0)
-    return py::dict("predictors"_a = moments.predictors, "kept"_a = to_array(KeptRows(moments).matrix()));
+  if (moments.keeps_rows() && moments.rows > 0) {
+    const KeptRows kept(moments);
+    py::dict state("predictors"_a = moments.predictors, "kept"_a = to_array(kept.chunk().dense));
+    if (kept.chunk().is_sparse()) save_sparse(kept.chunk().x, state);
+    return state;
+  }
   const bool is_blank = moments.keeps_rows() && moments.predictors > 0;
   const RowFactor blank = is_blank ? RowFactor(moments.predictors, moments.targets) : RowFactor();
   const RowFactor& factor = is_blank ? blank : moments.factor;
@@ -185,9 +220,13 @@ py::dict moments_state(const Moments& moments) {
 Moments restore_kept_rows(const py::dict& state) {
   const auto array = entry<Doubles>(state, "kept");
   const Index p = entry<Index>(state, "predictors");
-  require(array.ndim() == 2 && p > 0 && p < array.shape(1), "the entry 'kept' has the wrong shape");
+  require(array.ndim() == 2 && p > 0 && (has_sparse(state) ? 0 : p) < array.shape(1),
+          "the entry 'kept' has the wrong shape");
+  KeptChunk chunk{matrix(state, "kept", array.shape(0), array.shape(1))};
+  if (has_sparse(state)) chunk.x = restore_sparse(state, array.shape(0));
+  require(!has_sparse(state) || chunk.x.width == p, "the entry 'sparse_width' is not that of X");
   Moments moments;
-  moments.update(data_in(matrix(state, "kept", array.shape(0), array.shape(1)), p));
+  moments.update(KeptRows(std::make_shared<const KeptChunk>(std::move(chunk)), p).data());
   return moments;
 }
 

@@ -90,6 +90,17 @@ def test_a_tiny_direction_among_many_columns_is_never_taken_for_noise(scale):
         rk.fit("y ~ C(firm) + size", frame, scale=scale, solver="iterative")
 
 
+@pytest.mark.parametrize(("rows", "targets"), [(4000, 2), (330, 1)], ids=["shared", "nearly square"])
+def test_nor_is_it_for_a_shared_k_or_for_few_spare_rows(rows, targets):
+    random = np.random.default_rng(0)
+    firm, within = np.arange(rows) % 300, random.standard_normal((rows, 1))
+    size = random.standard_normal(300)[firm] + 1e-5 * within[:, 0]
+    X = sparse.hstack([sparse.eye_array(300).tocsr()[firm], size[:, np.newaxis]], format="csr")
+    Y = 100 * within + random.standard_normal((rows, targets))
+    with pytest.raises(ValueError, match="tiny difference between columns"):
+        rk.fit(X, Y, "gcv", shared_k=True, solver="iterative")
+
+
 @pytest.mark.parametrize("k", ["auto", "reml"])
 @pytest.mark.parametrize("copies", [False, True])
 def test_wide_data_of_few_rows_get_the_exact_k(k, copies):

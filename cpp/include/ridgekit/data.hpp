@@ -24,6 +24,7 @@ struct CompressedRows {
   const std::int32_t* columns = nullptr;
   const double* values = nullptr;  // none means that all are 1
   bool has_tiny_values = true;     // whose squares might underflow
+  Index width = 0;                 // all columns are below this
 };
 
 // A strided array; or a buffer per column, as a data frame has; or, for X alone, a sparse matrix.

@@ -57,7 +57,7 @@ struct Route {
   };
 
   Form form = Form::gram;
-  bool deflated = false;  // some columns were proved to depend exactly on the others
+  bool deflated = false;  // some columns, or wide sparse rows, were proved to depend exactly on the others
   bool refined = false;   // the coefficients took a step of iterative refinement against the rows
 
   bool operator==(const Route&) const = default;

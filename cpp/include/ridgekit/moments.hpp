@@ -25,6 +25,8 @@ struct RowFactor {
   Vector rss;  // per target, the squares that `triangle` has no room for
 };
 
+struct KeptChunk;  // private to the library
+
 // O(p²) numbers that give the same fit as the rows. Up to four rows per column are kept as they are, since
 // with so few it matters whether some are copies. After that only their factor is.
 struct Moments {
@@ -42,8 +44,8 @@ struct Moments {
 
   Index predictors = 0;
   Index targets = 0;
-  Index rows = 0;                                     // of positive weight
-  std::vector<std::shared_ptr<const Matrix>> chunks;  // of rows [X, y, w]
+  Index rows = 0;  // of positive weight
+  std::vector<std::shared_ptr<const KeptChunk>> chunks;
   RowFactor factor;
 };
 

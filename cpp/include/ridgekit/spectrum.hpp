@@ -1,6 +1,8 @@
 // The decomposition from which every rule, criterion and statistic is computed.
 #pragma once
 
+#include <memory>
+
 #include "ridgekit/basis.hpp"
 
 namespace ridgekit {
@@ -8,6 +10,8 @@ namespace ridgekit {
 // The most rows and columns that a problem may both have: beyond it LAPACK's workspace sizes
 // overflow 32-bit integers.
 inline constexpr Index kMaxOrder = 23'000;
+
+struct CompressedMatrix;  // private to the library
 
 // Z'Z = E Λ E', without the null space.
 struct Spectrum {
@@ -24,10 +28,13 @@ struct Spectrum {
   // rule, and `counts` how many eigenvalues each stands for. Otherwise both are empty.
   bool estimated = false;
   Vector counts = {};
+  // For a wide sparse X, E would be as large as X made dense. It is then this sparse matrix times `vectors`.
+  std::shared_ptr<const CompressedMatrix> spread = {};
 
   Index rank() const { return std::ssize(lam); }
   bool has_vectors() const { return !vectors.empty() || (rank() == 0 && !estimated); }
   bool reaches_ols() const;
+  Matrix eigenvectors() const;  // E, however it is held. Refuses to write out more than 250 million numbers
 };
 
 }  // namespace ridgekit

@@ -214,8 +214,14 @@ BlockFigures block_figures(const Model& model, std::span<const Index> labels) {
   const Index count = count_blocks(labels, basis.predictors), estimates = model.estimates();
   Matrix weighted = model.kept;
   scale_rows(weighted, [&](Index c) { return spectrum.lam[c]; });
-  const Matrix edf = product(squared_entries(spectrum.vectors), model.kept),
-               coef = shrink(spectrum, model.kept), with_fitted = shrink(spectrum, weighted);
+  Matrix edf(basis.order(), estimates);
+  for_eigenvectors(spectrum, [&](Index first, const Matrix& columns) {
+    const Matrix squares = squared_entries(columns);
+    if (!squares.empty())
+      multiply({edf.rows(), estimates, squares.columns(), rows_of(squares), rows_of(model.kept, first),
+                into(edf), Update::add});
+  });
+  const Matrix coef = shrink(spectrum, model.kept), with_fitted = shrink(spectrum, weighted);
   BlockFigures result{Matrix(estimates, count), Matrix(estimates, count)};
   for (Index i = 0; i < basis.order() && spectrum.rank() > 0; ++i) {
     const Index g = labels[basis.active[i]];

@@ -73,6 +73,7 @@ Diagnosis diagnose_problem(const Problem& problem) {
   const Matrix vif = variance_inflation(ols);
   d.basis = std::move(ols.basis);
   d.spectrum = std::move(ols.spectrum);
+  if (d.spectrum.spread) d.spectrum.vectors = d.spectrum.eigenvectors(), d.spectrum.spread = {};
   const Spectrum& spectrum = d.spectrum;
   const Index order = d.basis.order();
   const double p = static_cast<double>(order), n = d.basis.sample_size;

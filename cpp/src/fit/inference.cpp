@@ -5,6 +5,7 @@
 #include "fit/fitted_rows.hpp"
 #include "fit/fitting.hpp"
 #include "linalg/dense.hpp"
+#include "model/spectrum.hpp"
 #include "rows/checks.hpp"
 #include "rows/rows.hpp"
 #include "runtime/threads.hpp"
@@ -29,18 +30,6 @@ void check_blur(const Model& model, Index estimate, double variance) {
        "fit through Moments gives them");
 }
 
-// The squared length of each predictor's row in the map from b to unit_slopes().
-Vector squared_reaches(const Basis& basis) {
-  const Mixing& mixing = basis.mixing;
-  Vector reaches(basis.predictors, 0.0);
-  for (Index i = 0; i < basis.order(); ++i) reaches[basis.active[i]] = square(basis.length[i]);
-  for (Index i = 0; i < std::ssize(mixing.columns); ++i) {
-    double& reach = reaches[mixing.columns[i]] = 0;
-    for (Index c = 0; c < basis.order(); ++c) reach += square(mixing.slopes[i][c] * basis.length[c]);
-  }
-  return reaches;
-}
-
 // The variance of each slope times its predictor's norm. The unpenalised columns add (F'F)⁻¹, since their
 // coefficients at b = 0 are independent of b.
 Matrix unit_length_variances(const Model& model, Covariance covariance) {
@@ -48,18 +37,17 @@ Matrix unit_length_variances(const Model& model, Covariance covariance) {
   const Spectrum& spectrum = model.spectrum;
   const Index rank = spectrum.rank();
   Matrix weights = relative_variances(model, covariance);
-  const Matrix squares = squared_entries(unit_slopes(basis, spectrum.vectors));
   scale_rows(weights, [&](Index c) { return 1 / spectrum.lam[c]; });
-  Matrix variances = product(squares, weights);
+  Matrix variances = squared_slopes_times(basis, spectrum, weights);
   const Vector reaches = squared_reaches(basis);
   // In the null space the data say nothing, and the posterior variance is the prior's, 1 / k.
   const bool has_prior = covariance == Covariance::posterior && rank < basis.order();
+  const Vector unseen = has_prior ? unseen_shares(basis, spectrum) : Vector(basis.predictors, 0.0);
   for (Index j = 0; j < basis.predictors; ++j) {
-    const double unseen = has_prior ? reaches[j] - std::reduce(squares[j], squares[j] + rank) : 0;
     for (Index e = 0; e < model.estimates() && reaches[j] > 0; ++e) {
       if (covariance == Covariance::sandwich && model.k[e] < kInfinity)
         check_blur(model, e, variances[j][e] / reaches[j]);
-      if (unseen > kNullShare * reaches[j]) variances[j][e] += unseen / model.k[e];
+      if (unseen[j] > 0) variances[j][e] += unseen[j] * reaches[j] / model.k[e];
     }
   }
   const Matrix& whitening = basis.mixing.whitening;

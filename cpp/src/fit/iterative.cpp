@@ -3,6 +3,7 @@
 #include "model/row_count.hpp"
 #include "model/terms.hpp"
 #include "reduce/conjugate_gradients.hpp"
+#include "runtime/memory.hpp"
 #include "select/estimated_k.hpp"
 #include "select/select_k.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 
 // Up to this order the direct route takes a second at most, and is worth it for its inference.
 constexpr Index kModestOrder = 2000;
-// On that route wide data are held whole. So they must have few cells, or few zeros.
+// But if wide data are ill conditioned, it holds them whole. So they must have few cells, or few zeros.
 constexpr double kModestCells = 1e7;
 // The most columns that may be unpenalised or recoded, since they take dense matrices of that order.
 constexpr Index kMostDenseColumns = 4000;
@@ -48,12 +49,18 @@ Report stage(const FitOptions& options, double from, double to) {
 
 // A safeguard against weak components that the estimate of k has missed, and whose part of y it took for
 // noise. Least squares would then leave far less noise than the fit does: a tenth less, and four standard
-// errors.
-void check_noise(const SparseOperator& z, const Vector& y, double rss, double edf) {
+// errors. `rss` is that of the targets from `first` on that share a k. Wide data need none, since there
+// Lanczos starts from y itself, and meets a component in proportion to y's part in it.
+void check_noise(const SparseOperator& z, Index first, std::span<const double> rss, double edf) {
   const double free_rows = z.basis.free_rows(), dof = free_rows - static_cast<double>(z.columns());
-  if (z.is_wide || dof < 0.1 * free_rows) return;
-  const double noise = (least_rss_found(z, y) + kSixDigits * dot(y, y)) / dof;
-  if (noise >= 0.9 * std::exp(-4 * std::sqrt(2 / dof)) * rss / (free_rows - edf)) return;
+  if (z.is_wide || dof < 1) return;
+  double least = 0;
+  for (Index t = first; t < first + std::ssize(rss); ++t) {
+    const Vector y = z.target(t);
+    least += least_rss_found(z, y) + kSixDigits * dot(y, y);
+  }
+  const double noise = std::reduce(rss.begin(), rss.end()) / (free_rows - edf);
+  if (least / dof >= 0.9 * std::exp(-4 * std::sqrt(2 / dof)) * noise) return;
   fail(Status::no_convergence,
        "the iterative solver cannot choose k, since y depends on a tiny difference between ",
        "columns, as with a measurement that hardly varies within a category; centre that, or give k as a "
@@ -61,6 +68,9 @@ void check_noise(const SparseOperator& z, const Vector& y, double rss, double ed
 }
 
 Fit solve_each_target(const Data& data, const Choice& choice, const FitOptions& options) {
+  detail::Pool
+      pool;  // each step makes and drops long vectors, and fresh pages cost more than a pass over them
+  const PoolScope reuse(pool);
   const Scaling scaling = scaling_of(options);
   SparseOperator z(data, scaling);
   Basis& basis = z.basis;
@@ -78,13 +88,14 @@ Fit solve_each_target(const Data& data, const Choice& choice, const FitOptions& 
     const Vector b = solve_iteratively(z, z.target(t), ks[t] / z.unit, kPromisedError,
                                        stage(options, start, start + each));
     rss[t] = z.finish(b, t, fit.coef[t], fit.effects[t]);
-    if (tuning > 0 && !options.shared_k) {
-      double edf = 0;
-      for (Index c = 0; c < std::ssize(lam); ++c) edf += counts[c] * lam[c] / (lam[c] + ks[t]);
-      check_noise(z, z.target(t), rss[t], edf);
-    }
     fit.intercept.push_back(
         intercept_of<double>(basis.centre.data(), basis.remainder.data(), p + t, fit.coef[t], p));
+  }
+  const Index together = options.shared_k ? m : 1;
+  for (Index t = 0; t < m && tuning > 0; t += together) {
+    double edf = 0;
+    for (Index c = 0; c < std::ssize(lam); ++c) edf += counts[c] * lam[c] / (lam[c] + ks[t]);
+    check_noise(z, t, std::span(rss).subspan(t, together), edf);
   }
   fit.k = std::move(ks);
   fit.route.form = Route::Form::iterative;

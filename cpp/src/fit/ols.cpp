@@ -7,6 +7,7 @@
 #include "fit/fitting.hpp"
 #include "linalg/dense.hpp"
 #include "linalg/svd.hpp"
+#include "model/spectrum.hpp"
 #include "rows/checks.hpp"
 #include "rows/rows.hpp"
 #include "runtime/threads.hpp"
@@ -38,7 +39,7 @@ Matrix unit_row_space(const Basis& basis, const Spectrum& spectrum) {
 struct SlopeWeights {
   explicit SlopeWeights(const Model& model) : unit_variance(model.basis.predictors, 0.0) {
     const Mixing& mixing = model.basis.mixing;
-    const Matrix slopes = unit_slopes(model.basis, model.spectrum.vectors);
+    const Matrix slopes = unit_slopes(model.basis, model.spectrum.eigenvectors());
     from_u = transpose(slopes);
     scale_rows(from_u, [&](Index c) { return 1 / std::sqrt(model.spectrum.lam[c]); });
     from_f = Matrix(mixing.whitening.columns(), model.basis.predictors);
@@ -147,6 +148,12 @@ std::vector<bool> estimable(const Model& model, const Execution& execution) {
   require(model.spectrum.has_vectors(),
           "this needs the eigenvectors, so use model_of() and not brief_model_of()");
   const ExecutionScope scope(execution);
+  if (model.spectrum
+          .spread) {  // such columns are near enough in length, or cross-products would not have done
+    const Vector shares = unseen_shares(basis, model.spectrum);
+    for (Index j = 0; j < basis.predictors; ++j) result[j] = shares[j] == 0;
+    return result;
+  }
   Matrix space = model.spectrum.rank() > 0 ? unit_row_space(basis, model.spectrum) : Matrix(basis.order(), 0);
   scale_rows(space, [&](Index i) { return 1 / basis.length[i]; });
   const Matrix seen = unit_slopes(basis, space);

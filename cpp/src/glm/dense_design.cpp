@@ -149,11 +149,9 @@ class DenseDesign final : public SingleDesign {
     const Index p = basis.predictors, from_dual = dual_root_.rows();
     Matrix slopes = to_slopes(as_column(point.data() + from_dual, order - from_dual));
     if (from_dual > 0) {  // Zb = Lc, so b = Z'L⁻ᵀc
-      Matrix work = augment(dual_root_, as_column(point.data(), from_dual)), on_z(basis.order(), 1);
+      Matrix work = augment(dual_root_, as_column(point.data(), from_dual));
       back_substitute(work);
-      const Matrix weights = right_part(work, 1);
-      multiply({on_z.rows(), 1, from_dual, rows_of(*transposed_), rows_of(weights), into(on_z)});
-      add(slopes, on_centred_rows(basis, on_z));
+      add(slopes, on_centred_rows(basis, to_primal(dual_, right_part(work, 1))));
     }
     LinearPredictor linear{Vector(p), Vector(basis.centre.begin(), basis.centre.begin() + p), slopes[p][0]};
     for (Index j = 0; j < p; ++j) linear.coef[j] = slopes[j][0] + 0.0;
@@ -188,7 +186,7 @@ class DenseDesign final : public SingleDesign {
 
   void use_dual(Basis&& posed, const Dual& dual) {
     basis = std::move(posed);
-    transposed_ = dual.transposed;
+    dual_.transposed = dual.transposed, dual_.spread = dual.spread;
     const Index rank = dual.system.rows();
     dual_root_ = augment(dual.system, Matrix(rank, 0));
     cholesky(dual_root_);
@@ -295,7 +293,7 @@ class DenseDesign final : public SingleDesign {
   Matrix map_;        // [X − centre, 1] · map = A, less the columns of a dual; no rows for plain columns
   Matrix stored_;     // A, or empty
   Matrix dual_root_;  // L'
-  std::shared_ptr<const Matrix> transposed_;  // Z'
+  Dual dual_;         // only its Z'
 };
 
 }  // namespace

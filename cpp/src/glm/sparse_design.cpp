@@ -4,6 +4,7 @@
 
 #include "glm/design.hpp"
 #include "model/terms.hpp"
+#include "reduce/conjugate_steps.hpp"
 #include "reduce/sparse_operator.hpp"
 
 namespace ridgekit {
@@ -73,24 +74,18 @@ class SparseDesign final : public SingleDesign {
       for (Index j = 0; j < order; ++j) v[j] /= total * square(size[j]) + diagonal[j];
       return v;
     };
-    Vector residual = std::exchange(right, Vector(order, 0.0)), direction = precondition(residual);
-    double squares = dot(residual, direction);
+    ConjugateSteps steps(std::move(right));
+    double squares = steps.aim(precondition(steps.residual));
     const double enough = square(tolerance) * squares;
     for (Index products = 0; squares > enough; ++products) {
-      checkpoint();
-      Vector rows = times(direction);
+      Vector rows = times(steps.direction);
       for (Index i = 0; i < std::ssize(rows); ++i) rows[i] *= curvatures[i];
       Vector image = transposed_times(std::move(rows));
-      for (Index j = 0; j < order; ++j) image[j] += diagonal[j] * direction[j];
-      const double length = squares / dot(direction, image);
-      if (!(length > 0) || products == kMostProducts) return right.assign(order, kNaN);
-      add_multiple(right, length, direction);
-      add_multiple(residual, -length, image);
-      Vector next = precondition(residual);
-      const double before = std::exchange(squares, dot(residual, next));
-      add_multiple(next, squares / before, direction);
-      direction = std::move(next);
+      for (Index j = 0; j < order; ++j) image[j] += diagonal[j] * steps.direction[j];
+      if (steps.advance(image) == 0 || products == kMostProducts) return right.assign(order, kNaN);
+      squares = steps.aim(precondition(steps.residual));
     }
+    right = std::move(steps.x);
   }
 
   LinearPredictor linear_predictor(const Vector& point) const override {

@@ -156,6 +156,46 @@ Matrix on_centred_rows(const Basis& basis, const Matrix& on_z) {
   return result;
 }
 
+// Only the rows of the mixed predictors, and the last, are full.
+CompressedMatrix on_centred_rows(const Basis& basis, const CompressedMatrix& on_z) {
+  const Mixing& mixing = basis.mixing;
+  CompressedMatrix result{on_z.width};
+  Vector full(on_z.width), ones(on_z.width, 0.0);
+  const auto append_all = [&](const Vector& row) {
+    for (Index c = 0; c < on_z.width; ++c) result.append(c, row[c]);
+  };
+  for (Index j = 0, i = 0, mixed = 0; j < basis.predictors; ++j) {
+    const bool is_active = i < basis.order() && basis.active[i] == j;
+    if (mixed < std::ssize(mixing.columns) && mixing.columns[mixed] == j) {
+      std::ranges::fill(full, 0.0);
+      for (Index c = 0; c < basis.order(); ++c)
+        on_z.add_row(c, mixing.slopes[mixed][c] * basis.length[c] / unit_of(basis, j), full.data());
+      append_all(full);
+      ++mixed;
+    } else if (is_active) {
+      for (Index entry = on_z.starts[i]; entry < on_z.starts[i + 1]; ++entry)
+        result.append(on_z.columns[entry], on_z.value(entry) * basis.length[i] / basis.norm[j]);
+    }
+    i += is_active;
+    result.end_row();
+    result.add_row(j, -basis.remainder[j], ones.data());
+  }
+  append_all(ones);
+  result.end_row();
+  return result;
+}
+
+Vector squared_reaches(const Basis& basis) {
+  const Mixing& mixing = basis.mixing;
+  Vector reaches(basis.predictors, 0.0);
+  for (Index i = 0; i < basis.order(); ++i) reaches[basis.active[i]] = square(basis.length[i]);
+  for (Index i = 0; i < std::ssize(mixing.columns); ++i) {
+    double& reach = reaches[mixing.columns[i]] = 0;
+    for (Index c = 0; c < basis.order(); ++c) reach += square(mixing.slopes[i][c] * basis.length[c]);
+  }
+  return reaches;
+}
+
 void add_mixed(const Basis& basis, const Matrix& mixed, Index first, Matrix& on_rows) {
   for (Index i = 0; i < mixed.rows(); ++i) {
     const Index j = basis.mixing.columns[i];

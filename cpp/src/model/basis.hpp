@@ -6,6 +6,7 @@
 
 #include "model/columns.hpp"
 #include "ridgekit/inference.hpp"
+#include "rows/compressed.hpp"
 #include "rows/levels.hpp"
 #include "rows/rows.hpp"
 
@@ -96,9 +97,13 @@ Matrix level_effects(const Basis& basis, const Matrix& coef);
 // The slopes that coefficients on Z stand for, each times its predictor's norm: a row per predictor.
 Matrix unit_slopes(const Basis& basis, const Matrix& on_z);
 
+// The squared length of each predictor's row in that map.
+Vector squared_reaches(const Basis& basis);
+
 // The matrix M with [X − centre, 1] · M = Z · `on_z`, so that a pass over the rows need not scale or project
 // them. Its first rows are the slopes that those coefficients stand for.
 Matrix on_centred_rows(const Basis& basis, const Matrix& on_z);
+CompressedMatrix on_centred_rows(const Basis& basis, const CompressedMatrix& on_z);
 // Adds to such an M's columns, from `first` on, the slopes of one of the mixing's matrices.
 void add_mixed(const Basis& basis, const Matrix& mixed, Index first, Matrix& on_rows);
 

@@ -4,7 +4,7 @@
 #include "model/row_count.hpp"
 #include "rows/checks.hpp"
 #include "rows/row_factor.hpp"
-#include "runtime/threads.hpp"
+#include "rows/sparse_rows.hpp"
 
 namespace ridgekit {
 namespace {
@@ -22,15 +22,37 @@ Index room_for_rows(const Moments& moments) {
 void keep(Moments& moments, const Data& data) {
   check_values(data);
   const WeightedRows present = present_rows(data);
-  const Index count = std::ssize(present.rows), p = moments.predictors, m = moments.targets;
+  const Index count = std::ssize(present.rows), m = moments.targets;
   if (count == 0) return;
-  Matrix chunk = Matrix::uninitialized(count, p + m + 1);
+  const bool sparse = is_mostly_zeros(data.x);
+  const Index first_y = sparse ? 0 : moments.predictors;
+  KeptChunk chunk{Matrix::uninitialized(count, first_y + m + 1), {sparse ? moments.predictors : 0}};
+  Matrix& dense = chunk.dense;
   const Selection rows = count == data.size() ? selection(data, 0, count) : Selection::of(present.rows);
-  linalg_kernels().load(data.x, rows, nullptr, chunk[0], chunk.stride());
-  linalg_kernels().load(data.y, rows, nullptr, chunk[0] + p, chunk.stride());
-  for (Index i = 0; i < count; ++i) chunk[i][p + m] = present.weights[i];
-  moments.chunks.push_back(std::make_shared<const Matrix>(std::move(chunk)));
+  sparse ? append_rows(data.x, rows, chunk.x)
+         : linalg_kernels().load(data.x, rows, nullptr, dense[0], dense.stride());
+  linalg_kernels().load(data.y, rows, nullptr, dense[0] + first_y, dense.stride());
+  for (Index i = 0; i < count; ++i) dense[i][first_y + m] = present.weights[i];
+  moments.chunks.push_back(std::make_shared<const KeptChunk>(std::move(chunk)));
   moments.rows += count;
+}
+
+// They stay sparse if all are.
+std::shared_ptr<const KeptChunk> joined(const Moments& moments) {
+  if (moments.chunks.size() == 1) return moments.chunks[0];
+  const Index p = moments.predictors, rest = moments.targets + 1;
+  const bool sparse = !moments.chunks.empty() && std::ranges::all_of(moments.chunks, &KeptChunk::is_sparse);
+  const Index first_y = sparse ? 0 : p;
+  KeptChunk all{Matrix::uninitialized(moments.rows, first_y + rest), {sparse ? p : 0}};
+  for (Index next = 0; const auto& chunk : moments.chunks) {
+    const KeptRows kept(chunk, p);
+    const Table& x = kept.data().x;
+    sparse ? append_rows(x, {.count = x.rows}, all.x)
+           : linalg_kernels().load(x, {.count = x.rows}, nullptr, all.dense[next], all.dense.stride());
+    for (Index i = 0; i < x.rows; ++i)
+      std::copy_n(chunk->dense[i] + chunk->dense.columns() - rest, rest, all.dense[next++] + first_y);
+  }
+  return std::make_shared<const KeptChunk>(std::move(all));
 }
 
 void add_rows(RowFactor& factor, const Data& data) {
@@ -56,22 +78,16 @@ void replace_rows(Moments& moments, RowFactor factor) {
 
 }  // namespace
 
-Data data_in(const Matrix& rows, Index predictors) {
-  const Index last = rows.columns() - 1;
-  return {view(rows, 0, predictors), view(rows, predictors, last - predictors), view(rows, last, 1)};
-}
+KeptRows::KeptRows(const Moments& moments) : KeptRows(joined(moments), moments.predictors) {}
 
-KeptRows::KeptRows(const Moments& moments) {
-  if (moments.chunks.size() == 1) {
-    rows_ = moments.chunks[0];
-  } else {
-    Matrix joined = Matrix::uninitialized(moments.rows, moments.predictors + moments.targets + 1);
-    for (Index next = 0; const auto& chunk : moments.chunks) {
-      for (Index i = 0; i < chunk->rows(); ++i) std::copy_n((*chunk)[i], joined.columns(), joined[next++]);
-    }
-    rows_ = std::make_shared<const Matrix>(std::move(joined));
-  }
-  data_ = data_in(*rows_, moments.predictors);
+KeptRows::KeptRows(std::shared_ptr<const KeptChunk> rows, Index predictors)
+    : rows_(std::move(rows)), x_(rows_->x.view()) {
+  const Matrix& dense = rows_->dense;
+  const Index first_y = rows_->is_sparse() ? 0 : predictors, last = dense.columns() - 1;
+  data_ = {rows_->is_sparse() ? Table{.rows = dense.rows(), .columns = predictors, .sparse = &x_}
+                              : view(dense, 0, predictors),
+           view(dense, first_y, last - first_y), view(dense, last, 1)};
+  x_.has_tiny_values = has_tiny_values(rows_->x.values);
 }
 
 Moments::Moments(Index predictors, Index targets) : predictors(predictors), targets(targets) {
@@ -111,7 +127,8 @@ Moments Moments::of_targets(std::span<const Index> kept) const {
   Moments result = *this;
   result.targets = std::ssize(kept);
   for (auto& chunk : result.chunks)
-    chunk = std::make_shared<const Matrix>(gather_columns(*chunk, columns(predictors, 1)));
+    chunk = std::make_shared<const KeptChunk>(
+        KeptChunk{gather_columns(chunk->dense, columns(chunk->is_sparse() ? 0 : predictors, 1)), chunk->x});
   if (keeps_rows()) return result;
   result.factor.targets = result.targets;
   result.factor.shift = gather(factor.shift, columns(predictors, 0));

@@ -7,6 +7,7 @@
 
 #include "ridgekit/data.hpp"
 #include "ridgekit/spectrum.hpp"
+#include "rows/compressed.hpp"
 #include "tolerances.hpp"
 
 namespace ridgekit {
@@ -59,6 +60,7 @@ class TableRows final : public RowSource {
   const Data& data_;
   const Basis& basis_;
   Matrix to_u_, to_f_, to_fixed_;  // from [X − centre, 1]; the last gives y's part in F
+  CompressedMatrix spread_;        // if the spectrum has one, this comes before to_u_
   double hat_rounding_;
   std::shared_ptr<const ShiftedRows> sparse_;  // if X is multiplied by its nonzeros alone
 };

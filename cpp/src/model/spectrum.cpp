@@ -3,10 +3,53 @@
 #include "linalg/dense.hpp"
 #include "linalg/svd.hpp"
 #include "model/basis.hpp"
+#include "runtime/threads.hpp"
 
 namespace ridgekit {
 
 bool Spectrum::reaches_ols() const { return error <= kSixDigits; }
+
+Matrix Spectrum::eigenvectors() const {
+  if (!spread) return vectors;
+  check_dense_size(spread->rows(), rank(), "this needs all eigenvectors at once, which are");
+  return product(*spread, vectors);
+}
+
+void for_eigenvectors(const Spectrum& spectrum, const std::function<void(Index, const Matrix&)>& visit) {
+  constexpr Index kRun = 64;
+  if (!spectrum.spread) return visit(0, spectrum.vectors);
+  for (Index first = 0, count = spectrum.vectors.columns(); first < count; first += kRun) {
+    checkpoint();
+    visit(first,
+          product(*spectrum.spread, slice_columns(spectrum.vectors, first, std::min(kRun, count - first))));
+  }
+}
+
+Matrix squared_slopes_times(const Basis& basis, const Spectrum& spectrum, const Matrix& weights) {
+  Matrix sums(basis.predictors, weights.columns());
+  for_eigenvectors(spectrum, [&](Index first, const Matrix& columns) {
+    if (columns.empty()) return;
+    const Matrix squares = squared_entries(unit_slopes(basis, columns));
+    multiply({sums.rows(), sums.columns(), squares.columns(), rows_of(squares), rows_of(weights, first),
+              into(sums), Update::add});
+  });
+  return sums;
+}
+
+// A dual's eigenvectors are orthogonal only to within its error.
+Vector unseen_shares(const Basis& basis, const Spectrum& spectrum) {
+  Matrix ones(spectrum.rank(), 1);
+  for (Index c = 0; c < ones.rows(); ++c) ones[c][0] = 1;
+  const Matrix seen = squared_slopes_times(basis, spectrum, ones);
+  const double rounding =
+      kNullShare + (spectrum.spread ? kNullEigenvalue * std::min(spectrum.error, kSixDigits) : 0);
+  Vector shares = squared_reaches(basis);
+  for (Index j = 0; j < basis.predictors; ++j) {
+    const double share = shares[j] > 0 ? 1 - seen[j][0] / shares[j] : 0;
+    shares[j] = share > rounding ? share : 0;
+  }
+  return shares;
+}
 
 void set_vectors(Spectrum& spectrum, Matrix& rows, Index order) {
   for (Index i = 0; i < rows.rows(); ++i) {
@@ -59,7 +102,9 @@ Matrix shrink(const Spectrum& spectrum, Matrix factors) {
   for (Index c = 0; c < factors.rows(); ++c) {
     for (Index e = 0; e < factors.columns(); ++e) factors[c][e] *= spectrum.alpha[c][e * step];
   }
-  return product(spectrum.vectors, factors);
+  Matrix coef = product(spectrum.vectors, factors);
+  if (spectrum.spread) return product(*spectrum.spread, coef);
+  return coef;
 }
 
 }  // namespace ridgekit

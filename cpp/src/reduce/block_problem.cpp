@@ -10,11 +10,12 @@ namespace {
 Matrix kernel_of(const Dual& dual, auto is_member) {
   constexpr Index kStretch = 1024;
   const Matrix& z = *dual.transposed;
-  const Index n = dual.system.rows();
-  Matrix kernel(n, n), members(std::min(kStretch, z.rows()), n);
-  for (Index column = 0, count = 0; column < z.rows(); count = 0) {
-    for (; column < z.rows() && count < kStretch; ++column) {
-      if (is_member(column)) std::copy_n(z[column], n, members[count++]);
+  const Index n = dual.system.rows(), order = dual.spread ? dual.spread->rows() : z.rows();
+  Matrix kernel(n, n), members(std::min(kStretch, order), n);
+  for (Index column = 0, count = 0; column < order; count = 0) {
+    for (; column < order && count < kStretch; ++column) {
+      if (is_member(column))
+        std::copy_n(dual.spread ? product(*dual.spread, z, column, 1)[0] : z[column], n, members[count++]);
     }
     if (count > 0)
       multiply({n, n, count, columns_of(members), rows_of(members), into(kernel), Update::add, true});
@@ -93,7 +94,9 @@ BlockProblem::Restated BlockProblem::at(std::span<const double> ratios,
                           dual.transposed,
                           std::move(scales),
                           dual.direction,
-                          dual.reflections};
+                          dual.reflections,
+                          dual.spread,
+                          dual.sparse_rounding * std::ranges::max(weights)};
     judge_dual(reduction, basis.order());
   }
   return result;

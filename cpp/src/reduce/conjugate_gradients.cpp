@@ -6,6 +6,7 @@
 // the true one by rounding, so it is wrapped in iterative refinement against the rows.
 #include "reduce/conjugate_gradients.hpp"
 
+#include "reduce/conjugate_steps.hpp"
 #include "reduce/preconditioner.hpp"
 
 namespace ridgekit {
@@ -50,27 +51,24 @@ class ConjugateGradients {
 
   // Solves for `residual` until b's error is a little below what is `allowed`, or below the tolerance.
   Vector descend(Vector residual, double allowed) {
-    const Index order = z_.order();
-    Vector x(order, 0.0), image(z_.is_wide ? order : 0, 0.0), direction(order, 0.0);
     const double first_bound = error_bound(residual);
-    for (double last_product = kInfinity; steps_ < kMostSteps; ++steps_) {
-      checkpoint();
-      Vector scaled = preconditioner_.times(residual);
+    ConjugateSteps steps(std::move(residual));
+    Vector fitted(z_.is_wide ? z_.order() : 0, 0.0);  // Gx, since ‖Z'x‖² = x'Gx
+    for (; steps_ < kMostSteps; ++steps_) {
+      Vector scaled = preconditioner_.times(steps.residual);
       if (z_.is_wide) z_.confine(scaled);
-      const double product = dot(residual, scaled), memory = product / std::exchange(last_product, product);
-      if (product == 0) return x;
-      for (Index i = 0; i < order; ++i) direction[i] = scaled[i] + memory * direction[i];
-      const Vector moved = z_.system_times(direction);
-      const double distance = product / (dot(direction, moved) + k_ * dot(direction, direction));
-      if (!(distance > 0 && distance < kInfinity)) give_up("rounding has broken it down");
-      add_multiple(x, distance, direction);
-      add_multiple(image, distance, moved);  // Gx, since ‖Z'x‖² = x'Gx
-      for (Index i = 0; i < order; ++i) residual[i] -= distance * (moved[i] + k_ * direction[i]);
-      if (z_.is_wide) z_.confine(residual);
+      if (steps.aim(scaled) == 0) return std::move(steps.x);
+      const Vector moved = z_.system_times(steps.direction);
+      add_multiple(scaled = moved, k_, steps.direction);
+      const double distance = steps.advance(scaled);
+      if (distance == 0) give_up("rounding has broken it down");
+      add_multiple(fitted, distance, moved);
+      if (z_.is_wide) z_.confine(steps.residual);
 
-      const double size = std::sqrt(std::abs(dot(x, z_.is_wide ? image : x))), bound = error_bound(residual);
+      const double size = std::sqrt(std::abs(dot(steps.x, z_.is_wide ? fitted : steps.x)));
+      const double bound = error_bound(steps.residual);
       const double goal = 0.9 * std::max(allowed, tolerance_ * size);
-      if (bound <= goal) return x;
+      if (bound <= goal) return std::move(steps.x);
       if (bound < first_bound) report_(std::log(first_bound / bound) / std::log(first_bound / goal));
     }
     give_up(message("it is not done after ", kMostSteps, " steps"));
@@ -96,20 +94,16 @@ double least_rss_found(const SparseOperator& z, const Vector& y) {
   constexpr Index kSteps = 300;
   constexpr double kTinyK = 1e-14, kLeastProduct = 1e-16;
   const Preconditioner preconditioner(z, kTinyK);
-  Vector residual = z.transposed_times(y), direction(z.order(), 0.0);
+  ConjugateSteps steps(z.transposed_times(y));
   const double total = dot(y, y);
-  double rss = total, last_product = kInfinity;
+  double rss = total;
   for (Index step = 0; step < kSteps; ++step) {
-    checkpoint();
-    const Vector scaled = preconditioner.times(residual);
-    const double product = dot(residual, scaled), memory = product / std::exchange(last_product, product);
+    const double product = steps.aim(preconditioner.times(steps.residual));
     if (!(product > kLeastProduct * total)) break;
-    for (Index i = 0; i < z.order(); ++i) direction[i] = scaled[i] + memory * direction[i];
-    Vector moved = z.system_times(direction);
-    add_multiple(moved, kTinyK, direction);
-    const double distance = product / dot(direction, moved);
-    if (!(distance > 0 && distance < kInfinity)) break;
-    add_multiple(residual, -distance, moved);
+    Vector moved = z.system_times(steps.direction);
+    add_multiple(moved, kTinyK, steps.direction);
+    const double distance = steps.advance(moved);
+    if (distance == 0) break;
     rss -= distance * product;
   }
   return std::max(rss, 0.0);

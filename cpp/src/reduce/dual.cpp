@@ -1,140 +1,45 @@
-// The dual equations, for wide data. Centring would make ZZ' singular. So a Householder reflection moves the
-// intercept's direction onto the last row, which is then left out: ZZ' has order n₀ and, as a rule, full
-// rank.
-#include <numeric>
-
+// The dual equations, for wide data: their spectrum and their solution. dual_problem.cpp forms them.
 #include "linalg/cholesky.hpp"
 #include "linalg/eigen.hpp"
+#include "model/spectrum.hpp"
 #include "reduce/forms.hpp"
-#include "reduce/kernels.hpp"
-#include "reduce/projector.hpp"
-#include "rows/checks.hpp"
-#include "rows/sparse_rows.hpp"
-#include "runtime/threads.hpp"
 
 namespace ridgekit {
 namespace {
-
-// Up to this order each thread has its own ZZ', and sums a block of columns while that is still in cache.
-constexpr Index kMostPrivateOrder = 1024;
-
-// Writes `count` columns, from `first` on, as rows of `out`.
-void load_transposed(const Table& table, const Buffer<Index>& rows, Index first, Index count, double* out,
-                     Index stride) {
-  const Index n = std::ssize(rows);
-  if (table.sparse) {
-    for (Index j = 0; j < count; ++j) std::fill_n(out + j * stride, n, 0.0);
-    for (Index i = 0; i < n; ++i)
-      for_entries(some_columns(table, first, count), rows[i],
-                  [&](Index j, double value) { out[j * stride + i] = value; });
-    return;
-  }
-  if (!table.separate && n == table.rows && std::ranges::is_sorted(rows, std::less_equal<>{})) {
-    const Table turned{table.data, table.columns, n, table.column_stride, table.row_stride, table.type};
-    return linalg_kernels().load(turned, {.first = first, .count = count}, nullptr, out, stride);
-  }
-  for (Index j = 0; j < count; ++j)
-    linalg_kernels().load(some_columns(table, first + j), Selection::of(rows), nullptr, out + j * stride, 1);
-}
-
-class ColumnReader {
- public:
-  ColumnReader(const Data& data, const WeightedRows& present, Basis& basis)
-      : data_(data), present_(present), basis_(basis), roots_(padded(basis.rows), 0.0) {
-    std::ranges::transform(present.weights, roots_.begin(), [](double weight) { return std::sqrt(weight); });
-    if (!basis.intercept) return;
-    direction = roots_;
-    for (double& entry : direction) entry /= std::sqrt(basis.weight);
-  }
-
-  // Reads columns `first` on of X or y into the same rows of `out`, centred, weighted and reflected, and sets
-  // them in the basis, where that table's begin at `offset`.
-  void read(const Table& table, Index offset, Index first, Index count, Matrix& out) const {
-    const Index n = basis_.rows;
-    load_transposed(table, present_.rows, first, count, out[first], out.stride());
-    for (Index i = first; i < first + count; ++i) {
-      std::fill(out[i] + n, out[i] + out.stride(), 0.0);
-      const CentredColumn column = reduce_kernels().centre_and_reflect(
-          out[i], n, roots_.data(), basis_.intercept ? direction.data() : nullptr);
-      check_range(data_, offset + i, column.squares, column.centre);
-      set_column(basis_, offset + i, column);
-      if (basis_.norm[offset + i] == 0) std::fill_n(out[i], n, 0.0);
-    }
-  }
-
-  Vector direction;
-
- private:
-  const Data& data_;
-  const WeightedRows& present_;
-  Basis& basis_;
-  Vector roots_;
-};
-
-// Reads the mixed columns ahead of the rest, since every other column needs the unpenalised ones.
-std::optional<Projector> projector_for(const Data& data, const Scaling& scaling, const ColumnReader& reader,
-                                       const Basis& basis, Matrix& z) {
-  Buffer<Index> mixed = mixed_columns(scaling, basis.predictors);
-  if (mixed.empty()) return {};
-  Matrix vectors(std::ssize(mixed), basis.rows - scaling.unpenalized());
-  for (Index i = 0; i < vectors.rows(); ++i) {
-    const Index j = mixed[i];
-    reader.read(data.x, 0, j, 1, z);
-    for (Index r = 0; r < vectors.columns() && basis.norm[j] > 0; ++r)
-      vectors[i][r] = z[j][r] / basis.norm[j];
-  }
-  return Projector(basis, scaling, std::move(mixed), vectors, vectors.columns());
-}
-
-// Fills Z', with a row for each predictor, and returns ZZ'.
-Matrix read_columns(const Data& data, const Scaling& scaling, const ColumnReader& reader, const Basis& basis,
-                    std::optional<Projector>& projector, Matrix& z) {
-  const Index p = basis.predictors, n = basis.rows, width = n - scaling.unpenalized(), size = block_rows(n);
-  const Index free_rows = projector ? projector->free() : width;
-  const bool private_sums = n <= kMostPrivateOrder;
-  const auto add_products = [&](Index first, Index count, Matrix& sums) {
-    multiply({free_rows, free_rows, count, columns_of(z, first), rows_of(z, first), into(sums), Update::add,
-              true});
-  };
-  const auto read_part = [&](int part, int parts) {
-    Matrix sums = private_sums || part == 0 ? Matrix(free_rows, free_rows) : Matrix();
-    for_blocks(p, size, part, parts, [&](Index first, Index count) {
-      reader.read(data.x, 0, first, count, z);
-      for (Index j = first; j < first + count; ++j) {
-        if ((projector && projector->replace(j, true, z[j])) || basis.norm[j] == 0) continue;
-        const double scale =
-            is_used(basis, scaling, j) ? length_of(basis, scaling, j, basis.norm[j]) / basis.norm[j] : 0;
-        for (double& value : std::span(z[j], width)) value *= scale;
-      }
-      if (projector) projector->project(z, first, count, 0);
-      if (private_sums) add_products(first, count, sums);
-    });
-    return sums;
-  };
-  const int threads = threads_for(static_cast<double>(p) * static_cast<double>(n * (n + 64)));
-  Matrix system = reduce_parts(static_cast<int>(std::min<Index>(threads, ceil_divide(p, size))), read_part,
-                               [](Matrix& sum, const Matrix& more) { add(sum, more, true); });
-  if (!private_sums) add_products(0, p, system);
-  return system;
-}
 
 Matrix scaled(const Dual& dual, Matrix by_column) {
   if (!dual.scales.empty()) scale_rows(by_column, [&](Index i) { return dual.scales[i]; });
   return by_column;
 }
 
-// Z' times columns that have the dual's n₀ coordinates.
-Matrix to_primal(const Dual& dual, const Matrix& weights) {
+// `transposed` times columns that have the dual's coordinates.
+Matrix unspread(const Dual& dual, const Matrix& weights) {
   const Matrix& z = *dual.transposed;
   Matrix result = Matrix::uninitialized(z.rows(), weights.columns());
   multiply({z.rows(), weights.columns(), weights.rows(), rows_of(z), rows_of(weights), into(result)});
-  return scaled(dual, std::move(result));
+  return result;
 }
+
+// Sets E to Z' times the columns.
+void set_primal_vectors(Spectrum& spectrum, const Dual& dual, const Matrix& columns) {
+  spectrum.vectors = dual.spread ? unspread(dual, columns) : to_primal(dual, columns);
+  spectrum.spread = dual.spread;
+  if (!dual.spread || dual.scales.empty()) return;
+  CompressedMatrix spread = *dual.spread;
+  for (Index i = 0; i < spread.rows(); ++i) {
+    for (Index entry = spread.starts[i]; entry < spread.starts[i + 1]; ++entry)
+      spread.values[entry] *= dual.scales[i];
+  }
+  spectrum.spread = std::make_shared<const CompressedMatrix>(std::move(spread));
+}
+
+// How many coordinates the reflections left.
+Index free_rows_of(const Dual& dual) { return dual.span.empty() ? dual.right.rows() : dual.span.rows(); }
 
 // Undoes the reflections: coordinates become n rows again. Those that `reduced` lacks are 0.
 Matrix reflect_back(const Dual& dual, const Matrix& reduced) {
   const Vector& direction = dual.direction;
-  const Index count = dual.right.rows() + dual.reflections.count(), columns = reduced.columns();
+  const Index count = free_rows_of(dual) + dual.reflections.count(), columns = reduced.columns();
   Matrix rows(count + !direction.empty(), columns);
   for (Index i = 0; i < reduced.rows(); ++i) std::copy_n(reduced[i], columns, rows[i]);
   dual.reflections.undo(rows);
@@ -151,47 +56,68 @@ Matrix reflect_back(const Dual& dual, const Matrix& reduced) {
 
 }  // namespace
 
-Problem dual_problem(const Data& data, const Scaling& scaling) {
-  const WeightedRows present = present_rows(data);
-  const Index p = data.x.columns, m = data.y.columns, n = std::ssize(present.rows);
-  Problem problem{begin_basis(scaling, p, m, n, std::reduce(present.weights.begin(), present.weights.end())),
-                  {Dual()},
-                  scaling};
-  auto& [basis, reduction, asked] = problem;
-  Dual& dual = std::get<Dual>(reduction.form);
-  ColumnReader reader(data, present, basis);
-  Matrix z = Matrix::uninitialized(p, n), y = Matrix::uninitialized(m, n);
-  std::optional<Projector> projector = projector_for(data, scaling, reader, basis, z);
-  dual.system = read_columns(data, scaling, reader, basis, projector, z);
-  reader.read(data.y, p, 0, m, y);
-  if (projector) {
-    projector->project(y, 0, m, p);
-    projector->finish(basis, scaling, true);
-    dual.reflections = std::move(projector->reflections);
-  } else {
-    finish_basis(basis, scaling);
-  }
-  for (Index i = 0; i < basis.order(); ++i) {
-    if (basis.active[i] != i) std::copy_n(z[basis.active[i]], n, z[i]);
-  }
-  z.keep_rows(basis.order());
-  dual.transposed = std::allocate_shared<Matrix>(detail::Allocator<Matrix>(), std::move(z));
-  dual.right = transpose(y, dual.system.rows());
-  dual.direction = std::move(reader.direction);
-  judge_dual(reduction, p);
-  if (basis.order() == 0 && !basis.is_diagonal()) reduction.rounding = kInfinity;
-  return problem;
+Matrix to_primal(const Dual& dual, const Matrix& weights) {
+  Matrix result = unspread(dual, weights);
+  return scaled(dual, dual.spread ? product(*dual.spread, result) : std::move(result));
 }
 
 void judge_dual(Reduction& reduction, Index columns) {
-  const Matrix& system = std::get<Dual>(reduction.form).system;
+  const Dual& dual = std::get<Dual>(reduction.form);
+  const Matrix& system = dual.system;
   double trace = 0;
   for (Index i = 0; i < system.rows(); ++i) trace += system[i][i];
   const double rows = static_cast<double>(system.rows());
-  reduction.rounding = trace / rows * cross_product_rounding(static_cast<double>(columns), rows);
+  reduction.rounding =
+      trace / rows * cross_product_rounding(static_cast<double>(columns), rows) + dual.sparse_rounding;
   // An estimate that is itself rounding would vouch for a matrix that is singular.
   const double least = solve_and_probe(system, Matrix(system.rows(), 0)).least_eigenvalue;
   reduction.least = least > kNullEigenvalue * reduction.rounding ? least : 0;
+}
+
+// An eigenvector u of ZZ' is proved null if Z'u is no longer than the eigenvector's own error explains. The
+// others become the coordinates, in which the system is diagonal.
+std::optional<Reduction> drop_dependent_rows(const Basis& basis, const Reduction& reduction) {
+  const Dual& dual = std::get<Dual>(reduction.form);
+  // Other rows are held whole, or would take less room than ZZ'.
+  if (!dual.spread || basis.order() <= dual.spread->width || reduction.least > 0) return {};
+  Eigensystem eigen = eigensystem(dual.system, nullptr, dual.right, true);
+  const double blur = kNullEigenvalue * reduction.rounding;
+  const Index n = dual.system.rows(),
+              rank = std::ranges::count_if(eigen.values, [=](double lam) { return lam > blur; });
+  if (rank < 2 || rank == n || reduction.rounding > kPromisedError * eigen.values[rank - 1]) return {};
+
+  const Matrix axes = transpose(eigen.vectors);
+  Spectrum null;
+  set_primal_vectors(null, dual, slice_columns(axes, rank, n - rank));
+  Vector squares(padded(n - rank), 0.0);
+  for_eigenvectors(null, [&](Index first, const Matrix& images) {
+    linalg_kernels().add_squares(images[0], images.rows(), 0, images.columns(), images.stride(),
+                                 &squares[first]);
+  });
+  if (std::ranges::max(squares) > square(blur) / eigen.values[rank - 1]) return {};
+
+  Dual rotated{Matrix(rank, rank),
+               {},
+               {},
+               dual.scales,
+               dual.direction,
+               dual.reflections,
+               dual.spread,
+               dual.sparse_rounding,
+               slice_columns(axes, 0, rank),
+               dual.right,
+               Vector(basis.targets, 0.0)};
+  for (Index c = 0; c < rank; ++c) rotated.system[c][c] = eigen.values[c];
+  linalg_kernels().add_squares(eigen.projections[rank], n - rank, 0, basis.targets,
+                               eigen.projections.stride(), rotated.rss.data());
+  for (Index t = 0; t < basis.targets; ++t) {
+    if (rotated.rss[t] <= square(kNullEigenvalue * kPromisedError) * basis.total_squares(t))
+      rotated.rss[t] = 0;
+  }
+  eigen.keep(rank);
+  rotated.right = std::move(eigen.projections);
+  rotated.transposed = std::make_shared<const Matrix>(unspread(dual, rotated.span));
+  return Reduction{std::move(rotated), reduction.rounding, eigen.values.back()};
 }
 
 // ZZ' = UΛU', so α̂ = Λ^−½U'y and E = Z'UΛ^−½. Eigenvalues that rounding has blurred are taken for zero, and
@@ -201,7 +127,7 @@ Decomposition decompose_dual(const Basis& basis, const Reduction& reduction, Det
   Eigensystem eigen = eigensystem(dual.system, nullptr, dual.right, detail > Detail::values);
   const double blur = kNullEigenvalue * reduction.rounding;
   const Index rank = std::ranges::count_if(eigen.values, [=](double lam) { return lam > blur; });
-  Vector rss(basis.targets, 0.0);
+  Vector rss = dual.span.empty() ? Vector(basis.targets, 0.0) : dual.rss;
   linalg_kernels().add_squares(eigen.projections[rank], dual.system.rows() - rank, 0, basis.targets,
                                eigen.projections.stride(), rss.data());
   eigen.keep(rank);
@@ -219,7 +145,7 @@ Decomposition decompose_dual(const Basis& basis, const Reduction& reduction, Det
   result.left = transpose(eigen.vectors);
   if (detail == Detail::vectors) {
     scale_rows(eigen.vectors, inverse_length);
-    result.spectrum.vectors = to_primal(dual, transpose(eigen.vectors));
+    set_primal_vectors(result.spectrum, dual, transpose(eigen.vectors));
   }
   return result;
 }
@@ -241,21 +167,25 @@ Matrix solve_dual(const Dual& dual, const Vector& ks, const Decomposition* decom
 
   // One step of iterative refinement: solve (ZZ' + kI) d = (y − Zb) − ka, and add Z'd to b.
   Matrix residuals = dual.right;
-  const Matrix unscaled = scaled(dual, coef);
-  multiply({free_rows, m, coef.rows(), columns_of(*dual.transposed), rows_of(unscaled), into(residuals),
+  Matrix unscaled = scaled(dual, coef);
+  if (dual.spread) unscaled = transposed_product(*dual.spread, unscaled);
+  multiply({free_rows, m, unscaled.rows(), columns_of(*dual.transposed), rows_of(unscaled), into(residuals),
             Update::subtract});
   add(coef, to_primal(dual, solve_for(less_penalty(std::move(residuals), ks, weights))));
   return coef;
 }
 
 StoredRows rows_of_dual(const Dual& dual, const Matrix& left) {
-  Projection rows{reflect_back(dual, left), reflect_back(dual, dual.right), {}};
+  const bool rotated = !dual.span.empty();
+  Projection rows{rotated ? reflect_back(dual, product(dual.span, left)) : reflect_back(dual, left),
+                  reflect_back(dual, rotated ? dual.whole_right : dual.right),
+                  {}};
   rows.share.assign(rows.u.rows(), 0.0);
   for (Index i = 0; i < rows.u.rows() && !dual.direction.empty(); ++i)
     rows.share[i] = square(dual.direction[i]);
   if (const Index q = dual.reflections.count(); q > 0) {
-    Matrix axes(dual.right.rows() + q, q);
-    for (Index f = 0; f < q; ++f) axes[dual.right.rows() + f][f] = 1;
+    Matrix axes(free_rows_of(dual) + q, q);
+    for (Index f = 0; f < q; ++f) axes[free_rows_of(dual) + f][f] = 1;
     rows.f = reflect_back(dual, axes);
     for (Index i = 0; i < rows.f.rows(); ++i) rows.share[i] += rows.predictors_share(i);
   }

@@ -104,14 +104,16 @@ Reduction factor_of(const RowFactor& factor, const Scaling& scaling, Basis& basi
 Reduction factor_of(const Reduction& reduction, const Basis& basis) {
   const Dual& dual = std::get<Dual>(reduction.form);
   const Index order = basis.order(), m = basis.targets, count = dual.right.rows(), start = padded(order);
+  if (dual.spread) check_dense_size(count, order, "the rows are so nearly dependent that this needs");
   Matrix rows(count, start + m);
-  transpose_into(*dual.transposed, rows);
+  dual.spread ? transpose_into(product(*dual.spread, *dual.transposed), rows)
+              : transpose_into(*dual.transposed, rows);
   for (Index i = 0; i < count; ++i) {
     for (Index j = 0; j < order; ++j)
       rows[i][j] /= basis.length[j] / (dual.scales.empty() ? 1 : dual.scales[j]);
     std::copy_n(dual.right[i], m, rows[i] + start);
   }
-  Vector rss(m, 0.0);
+  Vector rss = dual.span.empty() ? Vector(m, 0.0) : dual.rss;
   // They may be tall after all, once the constant columns have gone.
   if (count > order) return triangle_of(basis, std::move(rows), std::move(rss));
   const bool full_rank = spectrum_error(reduction) <= 1 / kClearOfRounding;

@@ -17,10 +17,15 @@ Matrix solve_gram(Problem& gram, const Vector& ks, const Spectrum* spectrum, con
 std::optional<double> apply_terms(Basis& basis, const Scaling& scaling, Buffer<Index> mixed, double rounding,
                                   Gram& gram);
 
-// dual.cpp
+// dual_problem.cpp
 Problem dual_problem(const Data& data, const Scaling& scaling);
+
+// dual.cpp
 // Sets `rounding` and `least`, for a system that sums this many columns.
 void judge_dual(Reduction& dual, Index columns);
+// For sparse rows of which some are copies or sums of others, and the rest well conditioned. Nothing
+// otherwise.
+std::optional<Reduction> drop_dependent_rows(const Basis& basis, const Reduction& dual);
 Decomposition decompose_dual(const Basis& basis, const Reduction& dual, Detail detail);
 Matrix solve_dual(const Dual& dual, const Vector& ks, const Decomposition* decomposition, bool refine);
 

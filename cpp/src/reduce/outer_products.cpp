@@ -13,34 +13,20 @@ void for_short_lengths(std::integer_sequence<Index, Less...>, auto work) {
 
 }  // namespace
 
-OuterProducts::OuterProducts(const SparseColumns& columns, const Vector& scales)
-    : starts_(columns.columns() + 1, 0), factors_(columns.columns()) {
-  const Index count = columns.columns(), entries = columns.starts_.back();
-  const Buffer<Index> lengths = columns.entries_per_column();
-  Buffer<Index> order, next(count);
+OuterProducts::OuterProducts(const SparseColumns& columns, const Vector& scales) {
+  Buffer<Index> lengths = columns.entries_per_column(), order;
   first_of_length_ = sort_by_code(
-      {.x = {.rows = count}}, [&](Index c) { return lengths[c]; },
+      {.x = {.rows = columns.columns()}}, [&](Index c) { return lengths[c]; },
       std::max(columns.rows(), kMostUnrolled) + 1, order);
-  for (Index i = 0; i < count; ++i) {
-    const Index c = order.empty() ? i : order[i];
-    next[c] = starts_[i];
-    starts_[i + 1] = next[c] + lengths[c];
-    factors_[i] = square(scales[c]);
-  }
-  rows_.resize(entries);
-  values_.resize(columns.values_.empty() ? 0 : entries);
-  for (Index i = 0; i < columns.rows(); ++i) {
-    for (Index entry = columns.starts_[i], end = columns.starts_[i + 1]; entry < end; ++entry) {
-      const Index place = next[columns.columns_[entry]]++;
-      rows_[place] = static_cast<std::int32_t>(i);
-      if (!values_.empty()) values_[place] = columns.values_[entry];
-    }
-  }
+  for (Index c = std::ssize(order); c < columns.columns(); ++c) order.push_back(c);  // if they were in order
+  factors_ = gather(scales, order);
+  for (double& factor : factors_) factor *= factor;
+  columns_ = columns.transposed(order, std::move(lengths));
 }
 
 template <class T, class Value>
 void OuterProducts::add_columns(Index first, Index last, const T* u, T* sums, Value value) const {
-  const std::int32_t* const rows = rows_.data();
+  const std::int32_t* const rows = columns_.columns.data();
   const auto add_column = [&](Index c, Index start, auto length) {
     const auto term = [&](Index i) { return u[rows[start + i]] * value(start + i); };
     T product = term(0);
@@ -53,30 +39,34 @@ void OuterProducts::add_columns(Index first, Index last, const T* u, T* sums, Va
   for_short_lengths(std::make_integer_sequence<Index, kMostUnrolled>(), [&](auto length) {
     const Index from = std::max(first, first_of_length_[length]),
                 to = std::min(last, first_of_length_[length + 1]);
-    for (Index c = from, start = starts_[from]; c < to; ++c, start += length) add_column(c, start, length);
+    for (Index c = from, start = columns_.starts[from]; c < to; ++c, start += length)
+      add_column(c, start, length);
   });
   for (Index c = std::max(first, first_of_length_[kMostUnrolled + 1]); c < last; ++c)
-    add_column(c, starts_[c], starts_[c + 1] - starts_[c]);
+    add_column(c, columns_.starts[c], columns_.starts[c + 1] - columns_.starts[c]);
 }
 
 template <class T>
 Buffer<T> OuterProducts::times(const Buffer<T>& u) const {
-  // Shares have equal numbers of entries.
+  // Shares cost alike, where a column costs as much as two more entries.
+  const auto cost_before = [&](const Index& start) { return start + 2 * (&start - columns_.starts.data()); };
   const auto first_of = [&](int part, int parts) {
-    return std::ranges::lower_bound(starts_, starts_.back() * part / parts) - starts_.begin();
+    return std::ranges::lower_bound(columns_.starts, cost_before(columns_.starts.back()) * part / parts, {},
+                                    cost_before) -
+           columns_.starts.begin();
   };
   const auto sum_part = [&](int part, int parts) {
     Buffer<T> sums(u.size(), 0.0);
     const Index first = first_of(part, parts), last = first_of(part + 1, parts);
-    if (values_.empty()) {
+    if (columns_.values.empty()) {
       add_columns(first, last, u.data(), sums.data(), [](Index) { return 1.0; });
     } else {
       add_columns(first, last, u.data(), sums.data(),
-                  [values = values_.data()](Index entry) { return values[entry]; });
+                  [values = columns_.values.data()](Index entry) { return values[entry]; });
     }
     return sums;
   };
-  return reduce_parts(parts_for(starts_.back(), std::ssize(u)), sum_part, add_to<T>);
+  return reduce_parts(parts_for(columns_.starts.back(), std::ssize(u)), sum_part, add_to<T>);
 }
 
 template Vector OuterProducts::times(const Vector&) const;

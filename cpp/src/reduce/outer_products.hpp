@@ -9,10 +9,10 @@ namespace ridgekit {
 class OuterProducts {
  public:
   OuterProducts() = default;
-  // Of the columns as they are packed, with no weights and no centring.
+  // Of the columns as they are stored, with no weights and no centring.
   OuterProducts(const SparseColumns& columns, const Vector& scales);
 
-  bool empty() const { return starts_.empty(); }
+  bool empty() const { return factors_.empty(); }
 
   template <class T>
   Buffer<T> times(const Buffer<T>& u) const;
@@ -22,9 +22,8 @@ class OuterProducts {
   void add_columns(Index first, Index last, const T* u, T* sums, Value value) const;
 
   // The columns are in order of length. Most are short, and those of one length share an unrolled loop.
-  Buffer<Index> starts_, first_of_length_;
-  Buffer<std::int32_t> rows_;
-  Vector values_;   // empty if all are 1
+  CompressedMatrix columns_;
+  Buffer<Index> first_of_length_;
   Vector factors_;  // s²
 };
 

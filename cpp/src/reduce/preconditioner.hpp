@@ -13,12 +13,13 @@ class Preconditioner {
  public:
   Preconditioner(const SparseOperator& z, double k);
 
-  Vector times(Vector v) const;
+  Vector times(const Vector& v) const;
 
  private:
-  Vector roots_;        // D^−½
-  SparseColumns long_;  // V = D^−½ U S⁻¹, where S holds U's scales
-  Matrix inverse_;      // (S⁻² + V'V)⁻¹
+  Vector inverse_diagonal_;  // D⁻¹
+  Vector row_factors_;       // D⁻¹√w
+  SparseColumns long_;       // A', where U = √w A S
+  Matrix inverse_;           // (S⁻² + A'√w D⁻¹√w A)⁻¹
 };
 
 }  // namespace ridgekit

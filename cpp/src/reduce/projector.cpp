@@ -95,6 +95,21 @@ void Projector::project(Matrix& rows, Index first, Index count, Index offset) {
     take_tail(rows[i], tails_[offset + i]);
 }
 
+Matrix Projector::take_tails(Matrix& rows, Index first, Index count) const {
+  Matrix tails(count, reflections.count());
+  reflections.apply(rows, first, count);
+  for (Index i = 0; i < count; ++i) take_tail(rows[first + i], tails[i]);
+  return tails;
+}
+
+void Projector::note(const Matrix& tails, std::span<const Index> predictors,
+                     const std::function<double(Index)>& scale_of) {
+  for (Index i = 0; i < tails.rows(); ++i) {
+    for (Index f = 0; f < tails.columns(); ++f)
+      tails_[predictors[i]][f] = scale_of(predictors[i]) * tails[i][f];
+  }
+}
+
 // (F'F)⁻¹F'x = R⁻¹Q'x, and R⁻¹ is a square root of (F'F)⁻¹.
 void Projector::finish(Basis& basis, const Scaling& scaling, bool in_z) const {
   finish_basis(basis, scaling, terms_);

@@ -20,6 +20,11 @@ class Projector {
   // Projects `count` rows from `first` on, which leaves them free() entries. What is taken out is noted for
   // columns `offset + first` on of [X, y]. Threads may call it for different rows.
   void project(Matrix& rows, Index first, Index count, Index offset);
+  // The same in two steps, for columns that are combinations of the rows. The first returns what it took out.
+  // The second notes that for the `predictors`, each times scale_of(predictor).
+  Matrix take_tails(Matrix& rows, Index first, Index count) const;
+  void note(const Matrix& tails, std::span<const Index> predictors,
+            const std::function<double(Index)>& scale_of);
   Index free() const { return reflections.free(); }
 
   // Completes the basis, once all of [X, y] has been projected.

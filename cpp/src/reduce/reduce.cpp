@@ -2,7 +2,7 @@
 // enough:
 //
 //   1. cross-products, of the columns (gram.cpp) or of the rows (dual.cpp);
-//   2. for tall data, the same without the columns that are proved to depend on the others;
+//   2. the same without the columns, or a sparse dual's rows, that are proved to depend on the others;
 //   3. the same, with a step of iterative refinement against the rows;
 //   4. an orthogonal factorisation of the rows (factor.cpp).
 //
@@ -91,6 +91,11 @@ bool blur_matters(const Basis& basis, const Spectrum& spectrum) {
   return false;
 }
 
+Reduction rung_above(const Basis& basis, const Reduction& dual) {
+  std::optional<Reduction> deflated = drop_dependent_rows(basis, dual);
+  return deflated && is_accurate(basis, *deflated) ? std::move(*deflated) : factor_of(dual, basis);
+}
+
 bool has_eigenvectors(const Decomposition* decomposition) {
   return decomposition && (decomposition->spectrum.has_vectors() || !decomposition->left.empty());
 }
@@ -131,7 +136,7 @@ void meet(Problem& problem, Demand demand, const Data* data) {
 void climb(Problem& problem, const Data* data) {
   auto& [basis, reduction, asked] = problem;
   if (as<Dual>(reduction)) {
-    reduction = factor_of(reduction, basis);
+    reduction = rung_above(basis, reduction);
   } else {
     reduction = {};  // frees the cross-products first
     reduction = factor_of(factor_rows(*data, basis), asked, basis);
@@ -153,8 +158,10 @@ Decomposition decompose(const Basis& basis, const Reduction& reduction, Detail d
     const bool tries = meets(basis, reduction, {Demand::criterion}) &&
                        (detail != Detail::vectors || spectrum_error(reduction) <= kSixDigits);
     if (tries) result = decompose_dual(basis, reduction, detail);
-    if (!tries || blur_matters(basis, spectrum))
-      result = {decompose(basis, factor_of(reduction, basis), detail).spectrum, {}, true};
+    if (!tries || blur_matters(basis, spectrum)) {
+      result = decompose(basis, rung_above(basis, reduction), detail);
+      result.climbed = true;
+    }
   }
   // With as many components as free rows, the residual can only be rounding.
   if (spectrum.rank() == basis.rows - basis.unpenalized() && spectrum.reaches_ols())
@@ -194,7 +201,8 @@ Route route_of(const Reduction& reduction, bool refined) {
   const Route::Form form = factor                ? (factor->triangular ? Route::Form::qr : Route::Form::svd)
                            : as<Dual>(reduction) ? Route::Form::dual
                                                  : Route::Form::gram;
-  return {form, nullity_of(reduction) > 0, refined};
+  return {form, nullity_of(reduction) > 0 || (as<Dual>(reduction) && !as<Dual>(reduction)->span.empty()),
+          refined};
 }
 
 }  // namespace ridgekit

@@ -12,6 +12,7 @@
 #include "model/projection.hpp"
 #include "ridgekit/fit.hpp"
 #include "rows/cross_products.hpp"
+#include "rows/compressed.hpp"
 
 namespace ridgekit {
 
@@ -42,6 +43,15 @@ struct Dual {
   Vector scales;     // per column, for fits that share it under different penalty factors; empty means 1
   Vector direction;  // √w at unit length, which the first reflection took out; empty without an intercept
   Reflections reflections;  // the others
+
+  // For a sparse X, Z' is this times `transposed`. The system then has some more rounding.
+  std::shared_ptr<const CompressedMatrix> spread = {};
+  double sparse_rounding = 0;
+
+  // If rows were proved dependent, the coordinates are fewer: these columns, which span the rows.
+  Matrix span = {};
+  Matrix whole_right = {};  // y, in n₀ coordinates
+  Vector rss = {};          // per target, what lies outside the span
 };
 
 // Rows [F | g] with F'F = Z₁'Z₁ and F'g = Z₁'y, in which the condition number has not been squared.
@@ -87,7 +97,8 @@ struct ShiftedSums {
 Problem reduce(const Data& data, const Scaling& scaling, Demand demand = {}, ShiftedSums* known = nullptr);
 // Rows that are gone are on the last rung already.
 Problem reduce(const RowFactor& factor, const Scaling& scaling, double sample_size);
-// Goes to the last rung, for a k that turned out too small. A Gram needs the rows that it came from.
+// Goes to a rung that serves every k, for one that turned out too small. A Gram needs the rows that it came
+// from.
 void climb(Problem& problem, const Data* data);
 
 // Does so if the demand needs it.
@@ -103,8 +114,9 @@ enum class Detail {
 
 struct Decomposition {
   Spectrum spectrum;
-  Matrix left;           // for a dual, the eigenvectors of ZZ' in columns
-  bool climbed = false;  // a dual's own eigenvalues would not do, so this is the SVD of its rows
+  Matrix left;  // for a dual, the eigenvectors of ZZ' in columns
+  bool climbed =
+      false;  // a dual's own eigenvalues would not do, so this is from the rung that climb() reaches
 };
 
 Decomposition decompose(const Basis& basis, const Reduction& reduction, Detail detail);
@@ -121,6 +133,8 @@ Solution solve(Problem& problem, const Vector& ks, const Decomposition* decompos
 
 Route route_of(const Reduction& reduction, bool refined);
 
+// Z' times columns that have a dual's coordinates.
+Matrix to_primal(const Dual& dual, const Matrix& weights);
 // The rows of a dual, in the spectrum's coordinates.
 StoredRows rows_of_dual(const Dual& dual, const Matrix& left);
 

@@ -49,12 +49,17 @@ void add_to(Buffer<T>& a, const Buffer<T>& b) {
   add_multiple(a, T(1.0), b);
 }
 
-// C = √w · (X − centre), for the rows of positive weight. It keeps a packed copy of their nonzeros.
+// C = √w · (X − centre), for the rows of positive weight. X is read in place, and must outlive it. But if
+// that would take work in every product, to skip rows, fill in columns or pass over many unused ones, the
+// nonzeros are packed.
 class SparseColumns {
  public:
   SparseColumns() = default;
   SparseColumns(const Table& x, const Basis& basis, const WeightedRows& present,
                 std::span<const Index> columns);
+  explicit SparseColumns(CompressedMatrix as_it_is);
+  SparseColumns(SparseColumns&&) = default;
+  SparseColumns& operator=(SparseColumns&&) = default;
 
   const Vector& roots() const { return roots_; }
   Index rows() const { return std::ssize(roots_); }
@@ -69,28 +74,34 @@ class SparseColumns {
 
   Buffer<Index> entries_per_column() const;
 
-  // Some of the columns, with no centring.
-  SparseColumns only(std::span<const Index> chosen) const;
-  void scale_rows(const Vector& factors);
+  // Some of the columns as rows, with no weights and no centring, given entries_per_column().
+  CompressedMatrix transposed(std::span<const Index> chosen, Buffer<Index> counts) const;
 
-  // The upper triangle of C'C, if nothing is to be taken off.
-  Matrix uncentred_products() const;
   // Roughly the squared length of each row, once the first columns are multiplied by `scales`.
-  Vector row_squares(const Vector& scales) const;
+  Vector row_squares(Vector scales) const;
 
  private:
-  friend class OuterProducts;
+  void pack(const ShiftedRows& centred, const CompressedRows& x, bool all_ones, std::span<const Index> rows,
+            std::span<const Index> columns);
 
+  // Vectors have an entry per column of C, and the nonzeros name stored columns. These go between the two.
+  template <class T>
+  Buffer<T> to_stored(Buffer<T> v) const;
+  template <class T>
+  Buffer<T> from_stored(Buffer<T> v) const;
+
+  double value(Index entry) const { return x_.values ? x_.values[entry] : 1; }
+  Index entries() const { return x_.starts[rows()] - x_.starts[0]; }
   template <class T>
   RIDGEKIT_INLINE inline T row_times(Index i, const T* v) const;
   template <class T, class Factor>
   Buffer<T> sum_rows(Factor factor_of) const;
-  int parts() const { return parts_for(starts_.back(), columns()); }
+  int parts() const { return parts_for(entries(), x_.width); }
   Index first_row(int part, int parts) const;
 
-  Buffer<Index> starts_;
-  Buffer<std::int32_t> columns_;
-  Vector values_;   // empty if all are 1
+  CompressedRows x_;
+  Buffer<Index> stored_;  // which of its columns each of C's is; empty if they are the same
+  CompressedMatrix packed_;
   Vector roots_;    // √w
   Vector offsets_;  // the part of each mean that is still to be taken off
 };

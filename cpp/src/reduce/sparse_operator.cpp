@@ -184,7 +184,7 @@ Matrix SparseOperator::system_at(std::span<const Index> chosen, const Report& re
   return system;
 }
 
-std::pair<SparseColumns, Vector> SparseOperator::long_columns(Index most) const {
+std::pair<CompressedMatrix, Vector> SparseOperator::long_columns(Index most) const {
   constexpr double kLong = 2;  // in squared length, where the typical eigenvalue is 1
   const auto squares = [&](Index c) { return square(scales_[c] * basis.norm[predictors_[c]]); };
   Buffer<Index> chosen;
@@ -192,9 +192,10 @@ std::pair<SparseColumns, Vector> SparseOperator::long_columns(Index most) const 
     if (squares(c) > kLong) chosen.push_back(c);
   }
   if (chosen.empty()) return {};
-  std::ranges::sort(chosen, std::greater(), squares);
-  chosen.resize(std::min(std::ssize(chosen), most));
-  return {columns_.only(chosen), gather(scales_, chosen)};
+  most = std::min(std::ssize(chosen), most);
+  std::ranges::partial_sort(chosen, chosen.begin() + most, std::greater(), squares);
+  chosen.resize(most);
+  return {columns_.transposed(chosen, columns_.entries_per_column()), gather(scales_, chosen)};
 }
 
 Vector SparseOperator::centred_target(Index t) const {

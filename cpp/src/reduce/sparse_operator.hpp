@@ -75,8 +75,9 @@ class SparseOperator {
 
   // Roughly the longest columns of Z, up to `most` of them, if they stand out from a wide G's typical
   // eigenvalue.
-  // Each is still to be multiplied by its scale.
-  std::pair<SparseColumns, Vector> long_columns(Index most) const;
+  // They are in rows, and are still to be multiplied by their scales, and by roots().
+  std::pair<CompressedMatrix, Vector> long_columns(Index most) const;
+  const Vector& roots() const { return columns_.roots(); }
 
   // √w · (y − ȳ), with the unpenalised terms projected out.
   Vector target(Index t) const;

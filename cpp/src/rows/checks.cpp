@@ -6,6 +6,7 @@
 #include "linalg/dense.hpp"
 #include "ridgekit/spectrum.hpp"
 #include "rows/sparse_rows.hpp"
+#include "rows/sparse_sums.hpp"
 #include "runtime/threads.hpp"
 #include "tolerances.hpp"
 
@@ -24,6 +25,17 @@ bool is_zero(const Data& data, const Table& column) {
     for (Index i = 0; i < count; ++i) zero &= values[i] == 0 || weight_of(data, data.rows[first + i]) == 0;
   });
   return zero;
+}
+
+Vector dense_squares(const Data& data) {
+  const Index columns = block_columns(data);
+  Matrix block = Matrix::uninitialized(std::clamp<Index>(4096 / columns, 8, 256), columns);
+  Vector squares(columns, 0.0);
+  for_blocks(data.size(), block.rows(), 0, 1, [&](Index first, Index count) {
+    read_rows(data, selection(data, first, count), Ones::after_x, nullptr, block[0], block.stride());
+    linalg_kernels().add_squares(block[0], count, 0, columns, block.stride(), squares.data());
+  });
+  return squares;
 }
 
 void check_selection(const Data& data) {
@@ -51,16 +63,17 @@ void check_tables(const Data& data) {
 }
 
 bool can_reduce(const Data& data) {
-  constexpr Index kMostCells = 250'000'000;  // of wide data, which that route holds whole: 2 GB
   const Index size = data.size(), p = data.x.columns;
-  return std::min(size, p) <= kMaxOrder && (size > p || size * p <= kMostCells);
+  const bool is_held_whole = size <= p && !is_mostly_zeros(data.x);
+  return std::min(size, p) <= kMaxOrder && p <= INT_MAX &&
+         !(is_held_whole && size * (p + 2 * kPadding) > INT_MAX);
 }
 
 void check_shapes(const Data& data) {
   check_tables(data);
   const Index size = data.size(), p = data.x.columns;
   if (size == 0) fail(Status::too_few_rows, "there are no rows to fit");
-  if (std::min(size, p) > kMaxOrder || (size <= p && size * (p + 2 * kPadding) > INT_MAX) || p > INT_MAX) {
+  if (!can_reduce(data)) {
     fail(Status::too_large, "a problem of ", size, " rows and ", p,
          " columns is too large for LAPACK's 32-bit integers: rows or columns must be at most ", kMaxOrder,
          ", and wide data may hold at most ", INT_MAX, " values");
@@ -90,13 +103,7 @@ void refuse_values(const Data& data) {
 }
 
 void check_values(const Data& data) {
-  const Index columns = block_columns(data);
-  Matrix block = Matrix::uninitialized(std::clamp<Index>(4096 / columns, 8, 256), columns);
-  Vector squares(columns, 0.0);
-  for_blocks(data.size(), block.rows(), 0, 1, [&](Index first, Index count) {
-    read_rows(data, selection(data, first, count), Ones::after_x, nullptr, block[0], block.stride());
-    linalg_kernels().add_squares(block[0], count, 0, columns, block.stride(), squares.data());
-  });
+  const Vector squares = data.x.sparse ? sparse_sums(data, false).squares : dense_squares(data);
   if (!std::ranges::all_of(squares, [](double sum) { return sum < kLargestSum; })) refuse_values(data);
 }
 

@@ -43,7 +43,7 @@ void hash_columns(const Table& table, std::span<const Index> rows, Buffer<Candid
 // most.
 void hash_entries(const Table& table, std::span<const Index> rows, Index most,
                   Buffer<Candidate>& candidates) {
-  const auto [starts, columns, values, has_tiny_values] = *table.sparse;
+  const auto [starts, columns, values, has_tiny_values, width] = *table.sparse;
   for (Candidate& candidate : candidates) {
     const Index row = rows[candidate.position];
     for (Index entry = starts[row + 1] - 1, left = most; entry >= starts[row] && left > 0; --entry) {

@@ -3,9 +3,9 @@
 
 #include <cmath>
 
+#include "rows/compressed.hpp"
 #include "rows/rows.hpp"
 #include "runtime/threads.hpp"
-#include "tolerances.hpp"
 
 namespace ridgekit {
 namespace {
@@ -67,21 +67,18 @@ SparseMatrix::SparseMatrix(Format format, Index rows, Index columns, const Table
     view_.values = values_.data();
   }
 
+  const auto held = [&] { return std::span(view_.values, static_cast<std::size_t>(starts_.back())); };
+  if (std::ranges::all_of(held(), [](double value) { return value == 1; }))
+    view_.values = nullptr, values_ = Vector();
+
   // Transposing sorts.
   if (format == Format::csc || !is_sorted()) {
     if (format == Format::csr) transpose();
     transpose();
     merge_duplicates(values.type == Type::boolean);
   }
-  const std::span held(view_.values, static_cast<std::size_t>(starts_.back()));
-  if (std::ranges::all_of(held, [](double value) { return value == 1; })) {
-    view_.values = nullptr;
-    view_.has_tiny_values = false;
-    values_ = Vector();
-  } else {
-    view_.has_tiny_values = std::ranges::any_of(
-        held, [](double value) { return square(square(value)) < kSmallestSum && value != 0; });
-  }
+  view_.width = width_;
+  view_.has_tiny_values = view_.values && has_tiny_values(held());
 }
 
 // Strictly, in each row: the indices may fall or repeat only where a row begins.
@@ -97,30 +94,19 @@ bool SparseMatrix::is_sorted() const {
   return falls == 0;
 }
 
-// By a counting sort.
 void SparseMatrix::transpose() {
-  const Index lines = std::ssize(starts_) - 1, entries = starts_.back();
-  Buffer<Index> starts(width_ + 1, 0);
-  for (Index entry = 0; entry < entries; ++entry) ++starts[view_.columns[entry] + 1];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  Buffer<Index> next = starts;
-  Buffer<std::int32_t> columns(entries);
-  Vector values(entries);
-  for (Index i = 0; i < lines; ++i) {
-    for (Index entry = starts_[i]; entry < starts_[i + 1]; ++entry) {
-      const Index place = next[view_.columns[entry]]++;
-      columns[place] = static_cast<std::int32_t>(i);
-      values[place] = view_.values[entry];
-    }
-  }
-  width_ = lines;
-  starts_ = std::move(starts), columns_ = std::move(columns), values_ = std::move(values);
-  view_ = {starts_.data(), columns_.data(), values_.data()};
+  view_.width = width_;
+  CompressedMatrix turned = ridgekit::transpose(view_, std::ssize(starts_) - 1);
+  width_ = turned.width;
+  starts_ = std::move(turned.starts), columns_ = std::move(turned.columns),
+  values_ = std::move(turned.values);
+  view_ = {starts_.data(), columns_.data(), view_.values ? values_.data() : nullptr};
 }
 
 // True and true make true, as in SciPy.
 void SparseMatrix::merge_duplicates(bool are_flags) {
   if (is_sorted()) return;
+  if (!view_.values) view_.values = (values_ = Vector(columns_.size(), 1.0)).data();
   Index kept = 0;
   for (Index i = 0, entry = 0; i + 1 < std::ssize(starts_); starts_[++i] = kept) {
     for (; entry < starts_[i + 1]; ++entry) {

@@ -3,6 +3,7 @@
 
 #include "linalg/dense.hpp"
 #include "rows/checks.hpp"
+#include "rows/compressed.hpp"
 #include "rows/rows.hpp"
 #include "runtime/threads.hpp"
 
@@ -11,7 +12,7 @@ namespace ridgekit {
 // Calls visit(column, value) for a row's entries, in order.
 template <class Visit>
 void for_entries(const Table& x, Index row, Visit&& visit) {
-  const auto [starts, columns, values, has_tiny_values] = *x.sparse;
+  const auto [starts, columns, values, has_tiny_values, width] = *x.sparse;
   const Index end = starts[row + 1], first = x.first_column, last = first + x.columns;
   Index entry = starts[row];
   if (first > 0) entry = std::lower_bound(columns + entry, columns + end, first) - columns;
@@ -19,13 +20,19 @@ void for_entries(const Table& x, Index row, Visit&& visit) {
     visit(columns[entry] - first, values ? values[entry] : 1.0);
 }
 
+// The rows need their count.
+inline void append_rows(const Table& x, const Selection& rows, CompressedMatrix& out) {
+  for (Index i = 0; i < rows.count; ++i, out.end_row())
+    for_entries(x, rows[i], [&](Index j, double value) { out.append(j, value); });
+}
+
 inline double entries_per_row(const Table& x) {
   return static_cast<double>(x.sparse->starts[x.rows]) / static_cast<double>(std::max<Index>(x.rows, 1));
 }
 
-// Whether X has so many zeros that products with its entries, one at a time, beat dense blocks.
+// Products with single entries beat dense blocks if fewer than one cell in this many is nonzero.
+inline constexpr double kDenseAdvantage = 6;
 inline bool is_mostly_zeros(const Table& x) {
-  constexpr double kDenseAdvantage = 6;
   return x.sparse && kDenseAdvantage * entries_per_row(x) < static_cast<double>(x.columns);
 }
 
@@ -34,10 +41,11 @@ inline int threads_for_entries(const Data& data, double operations = 32) {
   return threads_for(operations * (entries_per_row(data.x) + 1) * static_cast<double>(data.size()));
 }
 
-// For a pass in which each thread has its own `sums`, and so needs more entries than that.
+// For a pass in which each thread has its own `sums`, and so needs more entries than that. It is one of many,
+// which share the cost of starting the threads.
 inline int parts_for(Index entries, Index sums) {
   return static_cast<int>(
-      std::clamp<Index>(entries / (2 * sums + 1), 1, threads_for(32 * static_cast<double>(entries))));
+      std::clamp<Index>(entries / (2 * sums + 1), 1, threads_for(128 * static_cast<double>(entries))));
 }
 
 // The same rows without X, so that read_rows() gives √w · [1, y].
@@ -107,6 +115,10 @@ class ShiftedRows {
               rows_of(map),
               into(map, x_.columns),
               Update::subtract});
+  }
+  // That row must be full.
+  void absorb_shift(CompressedMatrix& map) const {
+    for (Index j = 0; j < x_.columns; ++j) map.add_row(j, -implicit[j], &map.values[map.starts[x_.columns]]);
   }
   // Adds factor · [row, 1] · map to `out`, for a map that has absorbed the shift.
   void add_product(Index row, double factor, const Matrix& map, double* out) const {

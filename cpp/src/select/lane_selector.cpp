@@ -26,7 +26,7 @@ void SpectraBlock::set_design(const Basis& basis, const Spectrum& spectrum, cons
     view.counted = std::round(std::reduce(spectrum.counts.begin(), spectrum.counts.end()));
   }
   if (!loadings) return;
-  loadings_ = spectrum.vectors;
+  loadings_ = spectrum.eigenvectors();
   for (Index i = 0; i < view.predictors; ++i) {
     for (double& entry : std::span(loadings_[i], view.rank)) entry *= basis.length[i];
   }

@@ -79,7 +79,7 @@ void select_for_pooled(const Choice& choice, const Basis& basis, const Spectrum&
   const Index m = basis.targets;
   const double share = 1 / static_cast<double>(m);
   Spectrum pooled{spectrum.lam,
-                  choice.needs_vectors() ? spectrum.vectors : Matrix(),
+                  choice.needs_vectors() ? spectrum.eigenvectors() : Matrix(),
                   Matrix(spectrum.rank(), 1),
                   {share * std::reduce(spectrum.rss.begin(), spectrum.rss.end())}};
   for (Index c = 0; c < spectrum.rank(); ++c)
