@@ -25,7 +25,7 @@ OuterProducts::OuterProducts(const SparseColumns& columns, const Vector& scales)
 }
 
 template <class T, class Value>
-void OuterProducts::add_columns(Index first, Index last, const T* u, T* sums, Value value) const {
+void OuterProducts::add_columns(int part, int parts, const T* u, T* sums, Value value) const {
   const std::int32_t* const rows = columns_.columns.data();
   const auto add_column = [&](Index c, Index start, auto length) {
     const auto term = [&](Index i) { return u[rows[start + i]] * value(start + i); };
@@ -36,32 +36,25 @@ void OuterProducts::add_columns(Index first, Index last, const T* u, T* sums, Va
     product = product * factors_[c];
     for (i = 0; i < length; ++i) sums[rows[start + i]] += product * value(start + i);
   };
+  // A share has some columns of every length, so that all cost alike.
+  const Buffer<Index>& starts = columns_.starts;
   for_short_lengths(std::make_integer_sequence<Index, kMostUnrolled>(), [&](auto length) {
-    const Index from = std::max(first, first_of_length_[length]),
-                to = std::min(last, first_of_length_[length + 1]);
-    for (Index c = from, start = columns_.starts[from]; c < to; ++c, start += length)
-      add_column(c, start, length);
+    const Index first = first_of_length_[length], count = first_of_length_[length + 1] - first;
+    const Index from = first + count * part / parts, to = first + count * (part + 1) / parts;
+    for (Index c = from, start = starts[from]; c < to; ++c, start += length) add_column(c, start, length);
   });
-  for (Index c = std::max(first, first_of_length_[kMostUnrolled + 1]); c < last; ++c)
-    add_column(c, columns_.starts[c], columns_.starts[c + 1] - columns_.starts[c]);
+  for (Index c = first_of_length_[kMostUnrolled + 1] + part; c < columns_.rows(); c += parts)
+    add_column(c, starts[c], starts[c + 1] - starts[c]);
 }
 
 template <class T>
 Buffer<T> OuterProducts::times(const Buffer<T>& u) const {
-  // Shares cost alike, where a column costs as much as two more entries.
-  const auto cost_before = [&](const Index& start) { return start + 2 * (&start - columns_.starts.data()); };
-  const auto first_of = [&](int part, int parts) {
-    return std::ranges::lower_bound(columns_.starts, cost_before(columns_.starts.back()) * part / parts, {},
-                                    cost_before) -
-           columns_.starts.begin();
-  };
   const auto sum_part = [&](int part, int parts) {
     Buffer<T> sums(u.size(), 0.0);
-    const Index first = first_of(part, parts), last = first_of(part + 1, parts);
     if (columns_.values.empty()) {
-      add_columns(first, last, u.data(), sums.data(), [](Index) { return 1.0; });
+      add_columns(part, parts, u.data(), sums.data(), [](Index) { return 1.0; });
     } else {
-      add_columns(first, last, u.data(), sums.data(),
+      add_columns(part, parts, u.data(), sums.data(),
                   [values = columns_.values.data()](Index entry) { return values[entry]; });
     }
     return sums;

@@ -19,7 +19,7 @@ class OuterProducts {
 
  private:
   template <class T, class Value>
-  void add_columns(Index first, Index last, const T* u, T* sums, Value value) const;
+  void add_columns(int part, int parts, const T* u, T* sums, Value value) const;
 
   // The columns are in order of length. Most are short, and those of one length share an unrolled loop.
   CompressedMatrix columns_;

@@ -6,7 +6,7 @@ namespace ridgekit {
 namespace {
 
 // More would cost more in each step than they save in steps.
-constexpr Index kMostLongColumns = 192;
+constexpr Index kMostLongColumns = 256;
 
 }  // namespace
 

@@ -2,8 +2,7 @@
 
 #include <numeric>
 
-#include "runtime/message.hpp"
-#include "runtime/threads.hpp"
+#include "rows/sparse_rows.hpp"
 #include "tolerances.hpp"
 
 namespace ridgekit {
@@ -58,22 +57,22 @@ CompressedMatrix transpose(const CompressedRows& x, Index rows) {
   return transpose(x, {.count = rows}, all, entries_per_column(x, {.count = rows}));
 }
 
-// Each thread reads every row, and sums those rows of the triangle that are its own.
 Matrix cross_products(const CompressedMatrix& a, const Vector& weights) {
-  Matrix sums(a.width, a.width);
-  const double entries = static_cast<double>(a.starts.back());
-  const int parts = threads_for(16 * entries * entries / static_cast<double>(a.rows() + 1));
-  team(parts, [&](int part) {
-    for (Index i = 0; i < a.rows(); ++i) {
-      if (i % 1024 == 1023) checkpoint();
-      for (Index first = a.starts[i], end = a.starts[i + 1]; first < end; ++first) {
-        if (a.columns[first] % parts != part) continue;
-        double *const row = sums[a.columns[first]], factor = weights[i] * a.value(first);
-        for (Index entry = first; entry < end; ++entry) row[a.columns[entry]] += factor * a.value(entry);
+  const auto sum_part = [&](int part, int parts) {
+    Matrix sums(a.width, a.width);
+    for_blocks(a.rows(), 128, part, parts, [&](Index from, Index count) {
+      for (Index i = from; i < from + count; ++i) {
+        for (Index first = a.starts[i], end = a.starts[i + 1]; first < end; ++first) {
+          double *const row = sums[a.columns[first]], factor = weights[i] * a.value(first);
+          for (Index entry = first; entry < end; ++entry) row[a.columns[entry]] += factor * a.value(entry);
+        }
       }
-    }
-  });
-  return sums;
+    });
+    return sums;
+  };
+  const Index per_row = a.starts.back() / (a.rows() + 1);
+  return reduce_parts(parts_for(a.starts.back() * per_row / 2, a.width * a.width), sum_part,
+                      [](Matrix& sum, const Matrix& more) { add(sum, more, true); });
 }
 
 Matrix product(const CompressedMatrix& a, const Matrix& b, Index first, Index count) {
