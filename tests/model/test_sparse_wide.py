@@ -1,4 +1,4 @@
-"""Wide sparse data on the direct route: every figure of the dense copy, in memory that grows with the nonzeros."""
+"""Wide sparse data on the direct route give every figure of their dense copy, without making one."""
 
 import pickle
 import sys
