@@ -9,6 +9,10 @@
 //   sums(k)      the sums over the components that its slope needs
 //   slope(sums)  a number from −1 to 1 with the sign of d value / d log k
 // Since dt / d log k = tδ, each slope is a difference of two products of sums, and needs no logarithm.
+//
+// It may also give a lower bound, by which a search stops early:
+//   misfit(sums)      a sum that only grows with k
+//   misfit_at(value)  the misfit past which no k can rival a minimum of this value
 #pragma once
 
 #include "model/simd/spectra.hpp"
@@ -17,6 +21,10 @@
 
 namespace ridgekit::RIDGEKIT_LEVEL {
 namespace {
+
+// A k is plausible if its REML value is within this of the least. As REML is minus twice a log
+// likelihood, that is the likelihood interval of one standard error.
+constexpr double kPlausibleExcess = 1;
 
 // What AICc, GCV and REML are made of. They share one pass over the spectrum, and so its divisions;
 // the compiler drops the sums that a caller does not read.
@@ -57,6 +65,7 @@ struct FitCriterion {
 
   Vec start() const { return falling_until(s); }
   RIDGEKIT_INLINE FitSums sums(Vec k) const { return {s, k}; }
+  static Vec misfit(const FitSums& at) { return at.rss; }
 };
 
 // The corrected Akaike criterion (Hurvich, Simonoff and Tsai 1998): log RSS_k + 2 (m + 1) / (n − m − 2),
@@ -71,6 +80,7 @@ struct Aicc : FitCriterion {
     return balance(at.half_rss_slope * squared(max(at.dof - 2.0, Vec(0.0))),
                    (s.rows() - 1.0) * at.dof_slope * at.rss);
   }
+  Vec misfit_at(Vec value) const { return exponential(value); }
 };
 
 // Generalised cross-validation (Golub, Heath and Wahba 1979): the logarithm of n RSS_k / (n₀ − edf)².
@@ -82,6 +92,7 @@ struct LogGcv : FitCriterion {
   Vec slope(const FitSums& at) const {
     return balance(at.half_rss_slope * max(at.dof, Vec(0.0)), at.dof_slope * at.rss);
   }
+  Vec misfit_at(Vec value) const { return exponential(value) * (s.rows() + 1.0); }
 };
 
 // Minus twice the restricted log likelihood, with α ~ N(0, σ² / k) and σ² profiled out:
@@ -110,6 +121,8 @@ struct Reml : FitCriterion {
   Vec slope(const FitSums& at) const {
     return balance(s.free_rows() * at.penalised_slope, at.edf * at.penalised);
   }
+  static Vec misfit(const FitSums& at) { return at.penalised; }
+  Vec misfit_at(Vec value) const { return exponential((value + kPlausibleExcess) / s.free_rows()); }
 };
 
 // If α̂ = α + ε, a component's squared error is (δε − tα)² = δ² noise − 2δt cross + t² signal, where

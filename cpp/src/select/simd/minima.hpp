@@ -2,11 +2,12 @@
 //
 // A criterion can have several local minima. So its slope is scanned on a grid in log k, each turn from
 // falling to rising is refined to a root of the slope, and the values there and at the two ends are
-// compared. A lane's grid and steps depend on its own problem alone.
+// compared. The scan stops once the fit is too poor for any larger k to matter. A lane's grid, steps and
+// result depend on its own problem alone.
 #pragma once
 
 #include "model/simd/spectra.hpp"
-#include "select/simd/root.hpp"
+#include "select/simd/criteria.hpp"
 
 namespace ridgekit::RIDGEKIT_LEVEL {
 namespace {
@@ -14,10 +15,6 @@ namespace {
 // Relative, in k. A relative change in k moves each α̂(k) by less than that, so this matches the
 // accuracy promised for coefficients.
 constexpr double kSearchTolerance = 1e-9;
-
-// A k is plausible if its REML value is within this of the least. As REML is minus twice a log
-// likelihood, that is the likelihood interval of one standard error.
-constexpr double kPlausibleExcess = 1;
 
 struct Point {
   Vec k = kInfinity, value = kInfinity;
@@ -67,6 +64,15 @@ struct Grid {
   T low, high, end;
 };
 
+// Turns the brackets that the searches hold into minima.
+template <class... Searches>
+RIDGEKIT_FLATTEN RIDGEKIT_NOINLINE void refine(Searches&... searches) {
+  [&](auto... secants) {
+    converge(secants...);
+    (searches.accept(secants.x), ...);
+  }(searches.secant()...);
+}
+
 // One criterion's progress along a scan.
 template <class Criterion>
 class Search {
@@ -99,11 +105,31 @@ class Search {
     slope_ = slopes[kLanes];
   }
 
+  // The lanes that hold a bracket, the search for its root, and what to do with that.
+  Mask waiting() const { return waiting_; }
+  auto secant() const {
+    return Secant([this](Vec k) { return criterion.slope(criterion.sums(k)); }, held_, waiting_, tolerance_);
+  }
+  void accept(Vec root) {
+    minima.offer(waiting_, {root, criterion.value(root)});
+    if constexpr (kIsBounded) {
+      if (all(waiting_)) hopeless_ = criterion.misfit_at(minima.best.value);
+    }
+    waiting_ = Mask(false);
+  }
+
+  // The lanes in which no k can matter beyond the point of these sums.
+  RIDGEKIT_INLINE Mask is_over([[maybe_unused]] const auto& sums) const {
+    if constexpr (kIsBounded)
+      return criterion.misfit(sums) > hopeless_;
+    else
+      return Mask(false);
+  }
+
   // Infinity can win, or tie, unless the criterion ends in a clear rise. A scan that began above the
   // spectrum saw too little change to be sure of one.
   void end(Vec first_k) {
     constexpr double kClearRise = 1e-3;
-    if (any(waiting_)) refine();
     const Mask rises = (slope_ > kClearRise) & (first_k < criterion.s.lam_max());
     if (!all(rises)) minima.offer(~rises, {kInfinity, criterion.value(criterion.s.most_k())});
   }
@@ -112,23 +138,19 @@ class Search {
   Minima minima;
 
  private:
+  static constexpr bool kIsBounded = requires(const Criterion& c, Vec value) { c.misfit_at(value); };
+
   // A turn waits until its lane finds another, so that the lanes are mostly refined together.
   RIDGEKIT_INLINE void hold(Mask turns, const Bracket& found) {
-    if (any(turns & waiting_)) refine();
+    if (any(turns & waiting_)) refine(*this);
     held_ = {select(turns, found.low, held_.low), select(turns, found.f_low, held_.f_low),
              select(turns, found.high, held_.high), select(turns, found.f_high, held_.f_high)};
     waiting_ = waiting_ | turns;
   }
 
-  RIDGEKIT_FLATTEN RIDGEKIT_NOINLINE void refine() {
-    const auto slope_at = [&](Vec k) { return criterion.slope(criterion.sums(k)); };
-    const Vec root = find_root(slope_at, held_, waiting_, tolerance_);
-    minima.offer(waiting_, {root, criterion.value(root)});
-    waiting_ = Mask(false);
-  }
-
   double tolerance_;
-  Vec slope_;  // at the latest point
+  Vec slope_;                 // at the latest point
+  Vec hopeless_ = kInfinity;  // a misfit
   Bracket held_;
   Mask waiting_{false};
 };
@@ -143,6 +165,8 @@ RIDGEKIT_FLATTEN RIDGEKIT_NOINLINE void scan(Search<Lead>& lead, Search<Others>&
     const auto sums = lead.criterion.sums(k);
     take(lead, lead.criterion.slope(sums));
     (take(others, others.criterion.slope(sums)), ...);
+    if (all((lead.waiting() & ... & others.waiting()))) refine(lead, others...);
+    return (lead.is_over(sums) & ... & others.is_over(sums));
   };
   const Vec start = max(lead.criterion.start(), max(s.least_k(), Vec(kLeastStart)));
   const Vec first = select(start < s.most_k(), start, s.most_k());
@@ -156,16 +180,17 @@ RIDGEKIT_FLATTEN RIDGEKIT_NOINLINE void scan(Search<Lead>& lead, Search<Others>&
         ks[i + 1] = grid.after(ks[i]);
         points = select(is_lane(i), Vec(ks[i + 1]), points);
       }
-      visit(points, [&](auto& search, Vec slopes) { search.advance_alike(ks, slopes); });
+      if (any(visit(points, [&](auto& search, Vec slopes) { search.advance_alike(ks, slopes); }))) break;
     }
   } else {
     const Grid<Vec> grid(s.lam_min(), s.lam_max());
     for (Vec k = first; any(k < grid.end);) {
       const Vec next = grid.after(k);
-      visit(next, [&](auto& search, Vec slope) { search.advance(k, next, slope); });
+      if (all(visit(next, [&](auto& search, Vec slope) { search.advance(k, next, slope); }))) break;
       k = next;
     }
   }
+  if (any((lead.waiting() | ... | others.waiting()))) refine(lead, others...);
   lead.end(first);
   (others.end(first), ...);
 }

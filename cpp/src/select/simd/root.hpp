@@ -21,34 +21,70 @@ inline Vec balance(Vec u, Vec v) { return (u - v) / max(abs(u) + abs(v), Vec(kNe
 // for nearby points, (a − b) / (a + b) is half of log(a / b). Each active lane stops by itself, so its
 // result does not depend on the others.
 template <class Function>
-Vec find_root(Function f, const Bracket& bracket, Mask active, double tolerance) {
+class Secant {
+ public:
+  Secant(Function f, const Bracket& bracket, Mask active, double tolerance)
+      : x(bracket.high),
+        f_(f),
+        f_x_(bracket.f_high),
+        previous_(bracket.low),
+        f_previous_(bracket.f_low),
+        low_(bracket.low),
+        high_(bracket.high),
+        rises_(f_x_ > f_previous_),
+        active_(active),
+        tolerance_(tolerance) {}
+
+  // Moves x, and tells whether any lane must go on.
+  RIDGEKIT_INLINE bool move(bool bisects) {
+    constexpr double kWide = 12;  // beyond this ratio of its ends, a bracket is bisected
+    const Vec rise = f_x_ * (x - previous_), run = (f_previous_ - f_x_) * (x + previous_);
+    Vec next = x * ((run + rise) / (run - rise));
+    const Mask secant = (next >= low_) & (next <= high_) & (high_ < kWide * low_) & ~Mask(bisects);
+    if (any(active_ & ~secant)) next = select(secant, next, sqrt(low_) * sqrt(high_));
+    active_ = active_ & (f_x_ != 0.0);
+    // A secant errs by about the product of its distances from the two points that made it.
+    const Vec inverse = 1.0 / x, distance = abs(next - x) * inverse;
+    const Mask arrived = secant & (distance * (distance + abs(x - previous_) * inverse) <= tolerance_);
+    previous_ = x, f_previous_ = f_x_;
+    x = select(active_, next, x);
+    active_ = active_ & ~arrived & (high_ - low_ > tolerance_ * low_);
+    return any(active_);
+  }
+
+  RIDGEKIT_INLINE void evaluate() {
+    f_x_ = f_(x);
+    const Mask past = ~((f_x_ > 0.0) ^ rises_);
+    low_ = select(past, low_, x);
+    high_ = select(past, x, high_);
+  }
+
+  Vec x;
+
+ private:
+  Function f_;
+  Vec f_x_, previous_, f_previous_, low_, high_;
+  Mask rises_, active_;
+  double tolerance_;
+};
+
+// Each step waits for the one before, so several roots take hardly longer than one.
+template <class... Secants>
+RIDGEKIT_INLINE inline void converge(Secants&... secants) {
   // A secant that converges needs about five steps. After kSecantSteps every other step bisects, and 52
   // bisections narrow 200 powers of ten to the least tolerance in use, 1e-13.
   constexpr int kSecantSteps = 16, kMaxSteps = kSecantSteps + 2 * 52;
-  constexpr double kWide = 12;  // beyond this ratio of its ends, a bracket is bisected
-  Vec low = bracket.low, high = bracket.high;
-  Vec previous = low, f_previous = bracket.f_low, x = high, f_x = bracket.f_high;
-  const Mask rises = f_x > f_previous;
   for (int step = 0; step < kMaxSteps; ++step) {
-    const Vec rise = f_x * (x - previous), run = (f_previous - f_x) * (x + previous);
-    Vec next = x * ((run + rise) / (run - rise));
-    const Mask overdue(step >= kSecantSteps && step % 2 == 0);
-    const Mask secant = (next >= low) & (next <= high) & (high < kWide * low) & ~overdue;
-    if (any(active & ~secant)) next = select(secant, next, sqrt(low) * sqrt(high));
-    active = active & (f_x != 0.0);
-    // A secant errs by about the product of its distances from the two points that made it.
-    const Vec inverse = 1.0 / x, distance = abs(next - x) * inverse;
-    const Mask arrived = secant & (distance * (distance + abs(x - previous) * inverse) <= tolerance);
-    previous = x, f_previous = f_x;
-    x = select(active, next, x);
-    active = active & ~arrived & (high - low > tolerance * low);
-    if (!any(active)) break;
-    f_x = f(x);
-    const Mask past = ~((f_x > 0.0) ^ rises);
-    low = select(past, low, x);
-    high = select(past, x, high);
+    if ((0 + ... + secants.move(step >= kSecantSteps && step % 2 == 0)) == 0) break;
+    (secants.evaluate(), ...);
   }
-  return x;
+}
+
+template <class Function>
+Vec find_root(Function f, const Bracket& bracket, Mask active, double tolerance) {
+  Secant secant(f, bracket, active, tolerance);
+  converge(secant);
+  return secant.x;
 }
 
 }  // namespace
