@@ -135,6 +135,7 @@ bool recodes(const Scaling& scaling) {
 Buffer<Index> mixed_columns(const Scaling& scaling, Index predictors) {
   Buffer<Index> mixed;
   if (!scaling.penalty) return mixed;
+  mixed.reserve(kPadding);
   for (Index j = 0; j < predictors; ++j) {
     if (penalty_factor(scaling, j) == 0 || group_of(scaling, j) >= 0) mixed.push_back(j);
   }
@@ -150,6 +151,8 @@ Terms make_terms(const Basis& basis, const Scaling& scaling, Buffer<Index> mixed
                  const std::function<Matrix()>& products_of) {
   const Index count = std::ssize(mixed);
   Terms terms{std::move(mixed), {}, 0, Matrix(count, count), {}, Vector(count, 0.0)};
+  terms.slots.reserve(count);
+  terms.lengths.reserve(count);
   if (!recodes(scaling)) {  // the unpenalised columns, as they are
     for (Index i = 0; i < count; ++i) {
       if (basis.norm[terms.mixed[i]] == 0) continue;

@@ -15,6 +15,10 @@ class RecodedProducts {
   RecodedProducts(const Basis& basis, const Scaling& scaling, Buffer<Index> mixed, const Gram& gram)
       : gram_(gram), order_(basis.order()), old_(basis.predictors, -1), new_(basis.predictors, -1) {
     for (Index i = 0; i < order_; ++i) old_[basis.active[i]] = i;
+    if (!recodes(scaling)) {  // every column stays as it is
+      terms = make_terms(basis, scaling, std::move(mixed), {});
+      return;
+    }
     Matrix rows(std::ssize(mixed), order_ + basis.targets);
     for (Index r = 0; r < rows.rows(); ++r) {
       const Index i = old_[mixed[r]];
@@ -43,9 +47,10 @@ class RecodedProducts {
       const Index t = new_[other], j = old_[other];
       *out++ = s >= 0   ? (t >= 0 ? with_new_[s][t] : with_old_[s][j])
                : t >= 0 ? with_old_[t][i]
-                        : gram_.system[i][j];
+                        : gram_.system[std::min(i, j)][std::max(i, j)];
     }
-    if (right) std::copy_n(s >= 0 ? with_old_[s] + order_ : gram_.right[i], gram_.right.columns(), right);
+    for (Index t = 0; right && t < gram_.right.columns(); ++t)
+      right[t] = s >= 0 ? with_old_[s][order_ + t] : gram_.right[i][t];
   }
 
   Terms terms;

@@ -73,7 +73,7 @@ class Options(NamedTuple):
         """
         if layout.formula is not None:
             return _resolve(self, layout, blocks)
-        return self if self.factors is None else _resolve_cached(self, layout)
+        return self if self.factors is None else _resolve_for_names(self, layout._names)
 
 
 def _resolve(options: Options, layout: Layout, blocks: Array | None = None) -> Options:
@@ -82,7 +82,12 @@ def _resolve(options: Options, layout: Layout, blocks: Array | None = None) -> O
     return options._replace(intercept=intercept, core_penalty=penalty)
 
 
-_resolve_cached = functools.lru_cache(maxsize=16)(_resolve)
+@functools.lru_cache(maxsize=16)
+def _resolve_for_names(options: Options, names: tuple[str, ...]) -> Options:
+    """Without a formula only the names matter, and they are quicker to hash than their layout."""
+    return _resolve(options, Layout(names, "y", by_name=True))
+
+
 _DEFAULTS = Options("sd", True, 0, None, False, False, None)
 
 

@@ -1,5 +1,6 @@
 """The keywords `unpenalized` and `penalty`: checking them, and resolving them for a model's columns."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,8 +66,19 @@ class Factors(NamedTuple):
         return factors
 
 
+@functools.lru_cache(maxsize=16, typed=True)  # typed, because True is an error and 1 is a position
+def _only_unpenalized(*columns: Any) -> Factors:
+    """Cached, since reading even a short list takes a tenth of a small fit."""
+    return Factors(read_columns(list(columns), "unpenalized"), (), b"")
+
+
 def read_factors(unpenalized: Any, penalty: Any) -> Factors:
     """Check the two keywords' types. The rest is checked once the columns are known."""
+    if penalty is None and type(unpenalized) is list:
+        try:
+            return _only_unpenalized(*unpenalized)
+        except TypeError:  # An entry cannot be hashed. The checks below say why it is wrong.
+            pass
     free = () if unpenalized is None else read_columns(unpenalized, "unpenalized")
     if penalty is None:
         return Factors(free, (), b"")
