@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "batch/fitter.hpp"
+#include "batch/regrouped.hpp"
 #include "glm/counted_rows.hpp"
 #include "glm/estimator.hpp"
 #include "glm/lane_design.hpp"
@@ -240,13 +241,9 @@ Fits fit_glm_groups(const Data& data, std::span<const Index> codes, Index groups
   check_groups(data, codes, groups, options);
   check_glm(data, glm);
   Fits fits = begin_fits(data, groups, choice, options, Keep::estimates);
-  Buffer<Index> order;
-  const Buffer<Index> starts =
-      sort_by_code(data, [&](Index i) { return codes[data.rows[i]]; }, groups, order);
-  const Data grouped{data.x, data.y, data.weights, order.empty() ? data.rows : Selection::of(order)};
-  fit_items(fits, data.size() / std::max<Index>(groups, 1), glm, choice, options, [&](Index group) {
-    return Item{grouped.slice(starts[group], starts[group + 1] - starts[group]), glm.offset};
-  });
+  const Regrouped rows(data, codes, groups, glm.offset);
+  fit_items(fits, data.size() / std::max<Index>(groups, 1), glm, choice, options,
+            [&](Index group) { return Item{rows[group], rows.offset()}; });
   return fits;
 }
 

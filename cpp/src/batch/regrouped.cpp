@@ -11,13 +11,11 @@ namespace {
 constexpr Index kLeastCopied = 1 << 18, kMostCopied = 1 << 27;
 // With more columns, the products of a row take longer than fetching it.
 constexpr Index kMostCopiedColumns = 64;
-constexpr Index kBlock = 128, kPage = 4096 / sizeof(double);
-
-Index copied_columns(const Data& data) { return data.x.columns + 1 + data.weighted(); }
+constexpr Index kBlock = 128;
 
 bool is_worth_copying(const Data& data, std::span<const Index> codes, Index groups) {
   const Table& x = data.x;
-  const Index n = data.size(), values = n * copied_columns(data);
+  const Index n = data.size(), values = n * (x.columns + 1 + data.weighted());
   if (!(x.separate || x.column_stride > x.row_stride) || x.columns > kMostCopiedColumns) return false;
   if (values < kLeastCopied || values > kMostCopied || groups > n / 4) return false;
   // In a sample of neighbouring rows, most must be of different groups.
@@ -31,7 +29,8 @@ bool is_worth_copying(const Data& data, std::span<const Index> codes, Index grou
 
 }  // namespace
 
-Regrouped::Regrouped(const Data& data, std::span<const Index> codes, Index groups) : all_(data) {
+Regrouped::Regrouped(const Data& data, std::span<const Index> codes, Index groups, const Table& offset)
+    : all_(data), offset_(offset) {
   if (is_worth_copying(data, codes, groups)) {
     copy_rows(codes, groups);
     return;
@@ -43,16 +42,14 @@ Regrouped::Regrouped(const Data& data, std::span<const Index> codes, Index group
 // A stable counting sort. Each thread counts a share of the rows, and so knows where to put its own.
 void Regrouped::copy_rows(std::span<const Index> codes, Index groups) {
   const Data data = all_;
-  const Index n = data.size(), p = data.x.columns, width = copied_columns(data);
+  Table* const tables[] = {&all_.x, &all_.y, &all_.weights, &offset_};
+  const Index n = data.size(), width = data.x.columns + 1 + data.weights.columns + offset_.columns;
   const int parts = static_cast<int>(
       std::min<Index>(threads_for(20.0 * static_cast<double>(n * width)), n / std::max<Index>(groups, 1)));
   std::vector<std::vector<Index>> next(parts, std::vector<Index>(groups));
-  copy_.resize(n * width);
   team(parts, [&](int part) {
     Index* const own = next[part].data();
     for_blocks(n, 64 * kBlock, part, parts, [&](Index first, Index count) {
-      // If two threads were the first to touch a page, the system would clear one for each.
-      for (Index at = first * width; at < (first + count) * width; at += kPage) copy_[at] = 0;
       const Selection rows = selection(data, first, count);
       for (Index i = 0; i < count; ++i) {
         const Index code = codes[rows[i]];
@@ -69,27 +66,29 @@ void Regrouped::copy_rows(std::span<const Index> codes, Index groups) {
     for (auto& own : next) place += std::exchange(own[group], place);
   }
 
+  copy_.resize(n * width);
   team(parts, [&](int part) {
     Matrix block(kBlock, width);
     for_blocks(n, kBlock, part, parts, [&](Index first, Index count) {
       const Selection rows = selection(data, first, count);
-      const auto load = linalg_kernels().load;
       // The processor is following too many columns to see that the codes are next.
       for (Index i = first + count; i < std::min(first + 2 * count, n); i += 8)
         RIDGEKIT_PREFETCH(&codes[data.rows[i]]);
-      load(data.x, rows, nullptr, block[0], block.stride());
-      load(data.y, rows, nullptr, block[0] + p, block.stride());
-      if (data.weighted()) load(data.weights, rows, nullptr, block[0] + p + 1, block.stride());
+      for (double* out = block[0]; const Table* table : tables) {
+        linalg_kernels().load(*table, rows, nullptr, out, block.stride());
+        out += table->columns;
+      }
       double *places[kBlock], *const copy = copy_.data();
       Index* const own = next[part].data();
       for (Index i = 0; i < count; ++i) places[i] = copy + block.columns() * own[codes[rows[i]]]++;
       batch_kernels().scatter_rows(block[0], block.stride(), count, width, places);
     });
   });
-  const auto columns = [&](Index first, Index count) {
-    return some_columns(Table::row_major(copy_.data(), n, width), first, count);
-  };
-  all_ = {columns(0, p), columns(p, 1), data.weighted() ? columns(p + 1, 1) : Table{}};
+  all_.rows = {};
+  for (Index first = 0; Table* table : tables) {
+    *table = some_columns(Table::row_major(copy_.data(), n, width), first, table->columns);
+    first += table->columns;
+  }
 }
 
 }  // namespace ridgekit
