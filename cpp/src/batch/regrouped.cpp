@@ -11,7 +11,7 @@ namespace {
 constexpr Index kLeastCopied = 1 << 18, kMostCopied = 1 << 27;
 // With more columns, the products of a row take longer than fetching it.
 constexpr Index kMostCopiedColumns = 64;
-constexpr Index kBlock = 128;
+constexpr Index kBlock = 32, kSampledRows = 128;
 
 bool is_worth_copying(const Data& data, std::span<const Index> codes, Index groups) {
   const Table& x = data.x;
@@ -20,11 +20,11 @@ bool is_worth_copying(const Data& data, std::span<const Index> codes, Index grou
   if (values < kLeastCopied || values > kMostCopied || groups > n / 4) return false;
   // In a sample of neighbouring rows, most must be of different groups.
   Index changes = 0;
-  for (Index i = 0; i < kBlock; ++i) {
-    const Index row = (n - 1) * i / kBlock;
+  for (Index i = 0; i < kSampledRows; ++i) {
+    const Index row = (n - 1) * i / kSampledRows;
     changes += codes[data.rows[row]] != codes[data.rows[row + 1]];
   }
-  return 2 * changes > kBlock;
+  return 2 * changes > kSampledRows;
 }
 
 }  // namespace
@@ -49,7 +49,7 @@ void Regrouped::copy_rows(std::span<const Index> codes, Index groups) {
   std::vector<std::vector<Index>> next(parts, std::vector<Index>(groups));
   team(parts, [&](int part) {
     Index* const own = next[part].data();
-    for_blocks(n, 64 * kBlock, part, parts, [&](Index first, Index count) {
+    for_blocks(n, 256 * kBlock, part, parts, [&](Index first, Index count) {
       const Selection rows = selection(data, first, count);
       for (Index i = 0; i < count; ++i) {
         const Index code = codes[rows[i]];
@@ -71,16 +71,21 @@ void Regrouped::copy_rows(std::span<const Index> codes, Index groups) {
     Matrix block(kBlock, width);
     for_blocks(n, kBlock, part, parts, [&](Index first, Index count) {
       const Selection rows = selection(data, first, count);
-      // The processor is following too many columns to see that the codes are next.
-      for (Index i = first + count; i < std::min(first + 2 * count, n); i += 8)
+      // The processor is following too many columns to see which codes are next.
+      for (Index i = first + 4 * kBlock; i < std::min(first + 5 * kBlock, n); i += 8)
         RIDGEKIT_PREFETCH(&codes[data.rows[i]]);
+      // The places are fetched while the rows are read.
+      double *places[kBlock], *const copy = copy_.data();
+      Index* const own = next[part].data();
+      for (Index i = 0; i < count; ++i) {
+        places[i] = copy + block.columns() * own[codes[rows[i]]]++;
+        RIDGEKIT_PREFETCH_TO_WRITE(places[i]);
+        RIDGEKIT_PREFETCH_TO_WRITE(places[i] + width - 1);
+      }
       for (double* out = block[0]; const Table* table : tables) {
         linalg_kernels().load(*table, rows, nullptr, out, block.stride());
         out += table->columns;
       }
-      double *places[kBlock], *const copy = copy_.data();
-      Index* const own = next[part].data();
-      for (Index i = 0; i < count; ++i) places[i] = copy + block.columns() * own[codes[rows[i]]]++;
       batch_kernels().scatter_rows(block[0], block.stride(), count, width, places);
     });
   });

@@ -127,7 +127,10 @@ def _code_close_integers(column: Array) -> tuple[Array, NDArray[np.int64]] | Non
         return None
     offsets = values - low
     seen = np.zeros(high - low + 1, np.bool_)
-    seen[offsets] = True
+    first = len(values) // 4  # in shuffled rows, these often show that no integer is skipped
+    seen[offsets[:first]] = True
+    if not seen.all():
+        seen[offsets[first:]] = True
     codes = offsets if seen.all() else (np.cumsum(seen) - 1).take(offsets)
     return (np.flatnonzero(seen) + low).astype(column.dtype), codes
 

@@ -103,3 +103,18 @@ def test_the_bits_do_not_depend_on_the_threads():
     X, y = stack("poisson", 300, 40, 4)
     one, two = (rk.fit_batch(X, y, family="poisson", threads=count) for count in (1, 2))
     np.testing.assert_array_equal(one.coef, two.coef)
+
+
+def test_a_large_shuffled_frame_keeps_each_row_with_its_offset_and_weight():
+    random = np.random.default_rng(0)
+    X, y = glm.draw("poisson", 60_000, 3)
+    codes, offset, w = (
+        random.integers(500, size=len(y)),
+        random.normal(size=len(y)),
+        1.0 + np.arange(len(y)) % 3,
+    )
+    fits = rk.fit_groups(np.asfortranarray(X), y, codes, 1, family="poisson", offset=offset, weights=w)
+    for group in (0, 499):
+        rows = codes == group
+        alone = rk.fit(X[rows], y[rows], 1, family="poisson", offset=offset[rows], weights=w[rows])
+        assert_same(fits, group, alone, 1e-7)
