@@ -279,9 +279,10 @@ RIDGEKIT_FLATTEN RIDGEKIT_NOINLINE void run_strip(const Instruction* program, In
 }
 
 void run(const Instruction* program, Index length, const Spectra& spectra, double* registers, Index scalars) {
+  constexpr Index kVectors = 8;  // decoding an instruction costs as much as running it on about as many
   Index lane = 0;
-  for (; lane + kStrip * kLanes <= spectra.width; lane += kStrip * kLanes)
-    run_strip<kStrip>(program, length, spectra, lane, registers, scalars);
+  for (; lane + kVectors * kLanes <= spectra.width; lane += kVectors * kLanes)
+    run_strip<kVectors>(program, length, spectra, lane, registers, scalars);
   for (; lane < spectra.width; lane += kLanes)
     run_strip<1>(program, length, spectra, lane, registers, scalars);
 }

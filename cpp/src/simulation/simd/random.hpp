@@ -69,31 +69,36 @@ Vec uniform(Words high, Words low) {
 
 // Two uniforms per lane for a run of vectors. Each stage of a sampler is then a short loop of
 // its own, which the processor overlaps far better than one long chain.
-constexpr Index kGroup = kLanes == 8 ? 4 : 2;
 constexpr Index kRun = 8;
 
 struct Uniforms {
   Vec u[kRun], v[kRun];
 };
 
-void draw_uniforms(const Draws& draws, Index lane, Index draw, Index count, Uniforms& out) {
+// `Count` vectors, from `first` on.
+template <int Count>
+RIDGEKIT_INLINE inline void draw_group(const Draws& draws, Index lane, Index draw, Index first,
+                                       Uniforms& out) {
   static constexpr std::uint64_t kOffsets[kPadding] = {0, 1, 2, 3, 4, 5, 6, 7};
   const Words start = Words::load_unaligned(kOffsets) + Words(draws.first + static_cast<std::uint64_t>(lane));
-  for (Index first = 0; first < count; first += kGroup) {
-    Block blocks[kGroup];
-    RIDGEKIT_UNROLL(4)
-    for (Index i = 0; i < kGroup; ++i) {
-      const Words replication = start + Words(static_cast<std::uint64_t>((first + i) * kLanes));
-      const Words place(static_cast<std::uint64_t>(draw));
-      blocks[i] = {{replication, replication >> 32, place, Words(draws.stream)}};
-    }
-    scramble(blocks, draws.key);
-    RIDGEKIT_UNROLL(4)
-    for (Index i = 0; i < kGroup; ++i) {
-      out.u[first + i] = uniform(blocks[i].word[0], blocks[i].word[1]);
-      out.v[first + i] = uniform(blocks[i].word[2], blocks[i].word[3]);
-    }
-  }
+  Block blocks[Count];
+  unrolled<Count>([&](Index i) {
+    const Words replication = start + Words(static_cast<std::uint64_t>((first + i) * kLanes));
+    blocks[i] = {
+        {replication, replication >> 32, Words(static_cast<std::uint64_t>(draw)), Words(draws.stream)}};
+  });
+  scramble(blocks, draws.key);
+  unrolled<Count>([&](Index i) {
+    out.u[first + i] = uniform(blocks[i].word[0], blocks[i].word[1]);
+    out.v[first + i] = uniform(blocks[i].word[2], blocks[i].word[3]);
+  });
+}
+
+void draw_uniforms(const Draws draws, Index lane, Index draw, Index count, Uniforms& out) {
+  constexpr int kGroup = 4;  // enough to hide most of a round's latency; more spill their registers
+  Index first = 0;
+  for (; first + kGroup <= count; first += kGroup) draw_group<kGroup>(draws, lane, draw, first, out);
+  for (; first < count; ++first) draw_group<1>(draws, lane, draw, first, out);
 }
 
 struct Pair {
@@ -119,13 +124,14 @@ RIDGEKIT_INLINE inline Pair on_circle(Vec uniform) {
   return {fnma(half_sine + half_sine, half_sine, Vec(1.0)), (half_sine + half_sine) * half_cosine};
 }
 
-// Box and Muller, in place.
-void to_normals(Uniforms& values, Index count) {
-  for (Index i = 0; i < count; ++i) values.u[i] = sqrt(-2.0 * positive_log(values.u[i]));
+// Box and Muller. The logarithm's division and the root need the same unit, so each has a loop.
+void to_normals(Uniforms& values, Index count, double* first, double* second) {
+  for (Index i = 0; i < count; ++i) values.u[i] = -2.0 * positive_log(values.u[i]);
   for (Index i = 0; i < count; ++i) {
+    const Vec radius = sqrt(values.u[i]);
     const auto [cosine, sine] = on_circle(values.v[i]);
-    values.v[i] = values.u[i] * sine;
-    values.u[i] *= cosine;
+    store(first + i * kLanes, radius * cosine);
+    store(second + i * kLanes, radius * sine);
   }
 }
 
@@ -142,7 +148,7 @@ struct Run {
   }
   Uniforms normals(Index draw) const {
     Uniforms values = uniforms(draw);
-    to_normals(values, vectors);
+    to_normals(values, vectors, as_numbers(values.u), as_numbers(values.v));
     return values;
   }
   template <class Transform>
@@ -161,11 +167,15 @@ void gamma(const Run& run, Index draw, double shape, Vec* out) {
   bool pending = true;
   for (std::uint32_t round = 1; pending; ++round) {
     Uniforms values = run.uniforms(draw, round);
-    for (Index i = 0; i < run.vectors; ++i) values.u[i] = c * sqrt(-2.0 * positive_log(values.u[i]));
+    for (Index i = 0; i < run.vectors; ++i) values.u[i] = -2.0 * positive_log(values.u[i]);
+    for (Index i = 0; i < run.vectors; ++i) {
+      const Vec scaled = values.v[i] * 0x1p26, whole = floor(scaled);
+      values.u[i] = c * sqrt(values.u[i]) * on_circle((whole + 0.5) * 0x1p-26).first;
+      values.v[i] = scaled - whole;
+    }
     pending = false;
     for (Index i = 0; i < run.vectors; ++i) {
-      const Vec scaled = values.v[i] * 0x1p26, whole = floor(scaled), u = scaled - whole;
-      const Vec w = values.u[i] * on_circle((whole + 0.5) * 0x1p-26).first, root = 1.0 + w, w2 = w * w;
+      const Vec w = values.u[i], u = values.v[i], root = 1.0 + w, w2 = w * w;
       // The log of the chance of acceptance is at least −3dw⁴ / (4 min(1, 1 + w)), which settles nearly all.
       Mask accepted = (1.0 - u) * min(root, Vec(1.0)) > 0.75 * d * w2 * w2;
       if (!all(accepted)) {
@@ -235,9 +245,13 @@ void draw(Law law, const double parameters[2], const Draws& draws, Index count, 
   const Index width = draws.width;
   for_each_run(draws, [&](const Run& run) {
     for (Index row = 0; row < count; row += 2) {
-      const Uniforms values =
-          law == Law::normal ? run.normals(row / 2) : draw_pair(law, parameters, run, row / 2);
       double* const to = out + row * width + run.lane;
+      if (law == Law::normal) {
+        Uniforms values = run.uniforms(row / 2);
+        to_normals(values, run.vectors, to, row + 1 < count ? to + width : as_numbers(values.v));
+        continue;
+      }
+      const Uniforms values = draw_pair(law, parameters, run, row / 2);
       const Index vectors = run.vectors;
       for (Index i = 0; i < vectors; ++i) store(to + i * kLanes, values.u[i]);
       for (Index i = 0; i < vectors && row + 1 < count; ++i) store(to + width + i * kLanes, values.v[i]);
