@@ -3,8 +3,7 @@
 //
 //   - well-conditioned tall columns with a diagonal penalty serve as they are, once centred;
 //   - well-conditioned wide ones give way to the Cholesky factor of their dual, LL' = ZZ', which has n₀
-//   columns
-//     and d = 1. So Z is read once, however many steps there are;
+//     columns and d = 1. So Z is read once, however many steps there are;
 //   - any others give way to their principal components ZEΛ^−½, with d = 1 / λ. These are orthonormal, so
 //     collinearity does not reach the Hessian.
 #include <cmath>
@@ -53,17 +52,17 @@ class DenseDesign final : public SingleDesign {
   DenseDesign(const Data& data, const Scaling& scaling) : data_(data), n_(data.size()) {
     const bool tall = n_ >= data.x.columns + scaling.unpenalized();
     Problem problem = pose(data, scaling, {tall ? Demand::criterion : Demand::spectrum});
-    const Gram* gram = std::get_if<Gram>(&problem.reduction.form);
+    const Gram* sums = std::get_if<Gram>(&problem.reduction.form);
     const Index used = problem.basis.order() + std::ssize(problem.basis.mixing.unpenalized);
-    if (gram && gram->nullity == 0 && !recodes(scaling) && used == data.x.columns) {
-      use_columns(std::move(problem.basis), scaling);
+    if (sums && sums->nullity == 0 && !recodes(scaling) && used == data.x.columns) {
+      use_columns(std::move(problem.basis), scaling, *sums);
     } else {
       meet(problem, {}, &data);
       const Dual* dual = problem.basis.order() > 0 ? std::get_if<Dual>(&problem.reduction.form) : nullptr;
       dual ? use_dual(std::move(problem.basis), *dual) : use_components(std::move(problem));
     }
     if (basis.intercept) penalty.push_back(0), size.push_back(1);
-    cheap_hessians = n_ * order <= kCachedSize;
+    cheap_hessians = n_ * order <= kCachedSize && order < kCostlyOrder;
   }
 
   MoveSums linearize(GlmResponses& responses, const Vector& point, Vector& gradient,
@@ -172,7 +171,7 @@ class DenseDesign final : public SingleDesign {
   }
 
  private:
-  void use_columns(Basis&& posed, const Scaling& scaling) {
+  void use_columns(Basis&& posed, const Scaling& scaling, const Gram& sums) {
     basis = std::move(posed);
     order = basis.predictors + basis.intercept;
     has_full_rank = true;
@@ -181,7 +180,15 @@ class DenseDesign final : public SingleDesign {
       penalty[j] = penalty_factor(scaling, j) == 0 ? 0 : square(penalty[j]);
       size.push_back(basis.norm[j] / std::sqrt(basis.weight));
     }
-    if (n_ * order <= kCachedSize) store_rows();
+    if (n_ * order <= kCachedSize) return store_rows();
+    // The sums give the first Hessian if the intercept alone has been projected out.
+ if (!basis.intercept || basis.order() < basis.predictors) return;
+    gram = Matrix(order, order);
+    for (Index i = 0; i < basis.predictors; ++i) {
+      for (Index j = i; j < basis.predictors; ++j)
+        gram[i][j] = sums.system[i][j] * basis.norm[i] * basis.norm[j];
+    }
+    gram[order - 1][order - 1] = basis.weight;
   }
 
   void use_dual(Basis&& posed, const Dual& dual) {

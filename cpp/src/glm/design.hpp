@@ -9,6 +9,9 @@
 
 namespace ridgekit {
 
+// From this order a Hessian and its factor cost as much as ten passes that find only the gradient.
+inline constexpr Index kCostlyOrder = 128;
+
 class GlmDesign {
  public:
   virtual ~GlmDesign() = default;
@@ -31,6 +34,7 @@ class GlmDesign {
   Index width = 1;
   Vector penalty;               // d
   Vector size;                  // each column's weighted root mean square
+  Matrix gram;                  // the Hessian with W = 1, if there is an intercept and it needs no pass
   bool cheap_hessians = false;  // so it is not worth keeping an old one
   bool is_iterative = false;    // it can solve, but nothing else that needs H⁻¹
 };

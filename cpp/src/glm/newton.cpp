@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "linalg/dense.hpp"
 #include "runtime/threads.hpp"
 
 namespace ridgekit {
@@ -13,6 +14,8 @@ constexpr Index kMostSteps = 200;
 // spares a test which rounding would decide near the minimum.
 constexpr double kSafeMove = 0.5;
 constexpr double kArmijoShare = 1e-4, kWolfeShare = 0.01;
+// A step of this size may fall well short, if it ends with this share of its first slope left.
+constexpr double kLongStep = 0.25, kSteepShare = 0.05;
 // Steps below this that fail to halve so many times are rounding noise.
 constexpr double kNoisyStep = 1e-6;
 constexpr int kMostStalls = 3;
@@ -66,7 +69,11 @@ Newton::Newton(const GlmDesign& design, GlmResponses prepared, std::span<const d
 
 void Newton::restart() {
   for (Index lane = 0; lane < width_; ++lane) restart(lane);
-  measure(true);
+  // Without slopes or an offset, a likelihood has the same W in every row.
+  const bool is_known = !design.gram.empty() && responses.offset.empty() && responses.family != Family::huber;
+  measure(!is_known);
+  if (is_known)
+    hessian_ = weighted_sum({&design.gram, 1}, {responses.null_curvature[0] / responses.weight[0]});
   for (Index lane = 0; lane < width_; ++lane) null_deviance[lane] = deviance(lane);
 }
 
@@ -180,7 +187,12 @@ void Newton::take_steps(PerLane<bool>& active, const PerLane<Step>& steps, Accur
     const double size = steps[lane].size * (huber ? null_scale(lane) / responses.huber_scale(lane) : 1);
     with_hessian |= std::max(size, damping[lane]) > accuracy.keeps_hessian;
   }
-  for (PerLane<bool> trying = active; any_of(trying);) {
+  // Separation shows only in plain steps, so one that the penalty does not hold back is left as it is.
+  const bool lengthens = !huber && !design.cheap_hessians && design.order >= kCostlyOrder && k_[0] > 0 &&
+                         steps[0].penalized_size > std::max(kLongStep, steps[0].size / 8);
+  // Only the point that is taken needs a Hessian, and as a rule that is the first.
+  Index trials = 0;
+  for (PerLane<bool> trying = active; any_of(trying); ++trials) {
     for (Index lane = 0; lane < width_; ++lane) {
       for (Index at = lane; at < std::ssize(point_) && trying[lane]; at += width_)
         point_[at] = origin[at] + length[lane] * step_[at];
@@ -189,7 +201,7 @@ void Newton::take_steps(PerLane<bool>& active, const PerLane<Step>& steps, Accur
       responses.set_huber(lane, responses.huber_scale(lane),
                           std::clamp(factor * damping[lane], kLeastDamping, 1.0));
     }
-    measure(with_hessian);
+    measure(with_hessian && trials == 0 && !lengthens);
     for (Index lane = 0; lane < width_; ++lane) {
       if (!trying[lane]) continue;
       const Step& step = steps[lane];
@@ -213,6 +225,24 @@ void Newton::take_steps(PerLane<bool>& active, const PerLane<Step>& steps, Accur
       if (descends && slope > 0) too_short[lane] = length[lane];
       length[lane] = too_short[lane] + range / 2;
     }
+  }
+  if (lengthens && trials == 1 && active[0]) lengthen_step(origin, steps[0].decrement);
+  if (!design.cheap_hessians && (lengthens || (with_hessian && trials > 1))) measure(true);
+}
+
+// As rows move to their own side W falls, so the quadratic model stops short. Going further takes a few
+// passes without a Hessian, and spares a third of the steps on wide data.
+void Newton::lengthen_step(const Vector& origin, double decrement) {
+  constexpr double kGrowth = 1.4, kLongest = 6;
+  for (double length = kGrowth; length < kLongest && slope_along_step(0) > kSteepShare * decrement;
+       length *= kGrowth) {
+    const double before = objective(0);
+    const Vector last = point_;
+    for (Index j = 0; j < design.order; ++j) point_[j] = origin[j] + length * step_[j];
+    measure(false);
+    if (objective(0) < before) continue;
+    point_ = last;
+    return;
   }
 }
 

@@ -69,6 +69,7 @@ class Newton {
   PerLane<Step> find_steps(Accuracy accuracy);
   void minimize(PerLane<bool> active, Accuracy accuracy);
   void take_steps(PerLane<bool>& active, const PerLane<Step>& steps, Accuracy accuracy);
+  void lengthen_step(const Vector& origin, double decrement);
   void find_huber_scales(PerLane<bool> active, Accuracy accuracy);
   double null_scale(Index lane) const;
 

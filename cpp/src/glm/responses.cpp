@@ -42,13 +42,27 @@ void GlmResponses::read(Index lane, const Data& data, const Table& offsets) {
     if (table.columns > 0) linalg_kernels().load(table, chosen, nullptr, &into[lane], width);
   };
   load(data.y, y), load(data.weights, weights), load(offsets, offset);
-  const double highest = family == Family::binomial ? 1 : std::numeric_limits<double>::max();
+  const bool weighted = data.weighted(), binomial = family == Family::binomial;
+  const double highest = binomial ? 1 : std::numeric_limits<double>::max();
   const double lowest = family == Family::huber ? -highest : 0;
-  double least = kInfinity, most = -kInfinity, lightest = kInfinity;
-  for (Index i = 0, at = lane; i < n; ++i, at += width) {
+  const Index step = width, end = n * step;
+  double least = kInfinity, most = -kInfinity, lightest = weighted ? kInfinity : 1;
+  bool in_range = true, has_share = false;
+  for (Index at = lane; at < end; at += step) {
     const double value = y[at];
-    const bool is_share = family == Family::binomial && value * (1 - value) > 0;
-    if (!(value >= lowest && value <= highest) || (is_share && !data.weighted())) [[unlikely]] {
+    in_range &= (value >= lowest) & (value <= highest);
+    has_share |= value * (1 - value) > 0;
+    least = std::min(least, value), most = std::max(most, value);
+    if (weighted)
+      lightest = std::min(lightest, weights[at]);
+    else
+      weights[at] = 1;
+  }
+  has_shares[lane] = binomial && has_share;
+  const bool is_refused = !in_range || (has_shares[lane] && !weighted);
+  for (Index i = 0, at = lane; i < n && (is_refused || !offset.empty()); ++i, at += width) {
+    const double value = y[at];
+    if (!(value >= lowest && value <= highest) || (binomial && value * (1 - value) > 0 && !weighted)) {
       if (!std::isfinite(value)) throw BadValue("y", chosen[i], 0, value);
       if (family == Family::poisson)
         refuse("a Poisson y cannot be negative, but row ", chosen[i], " has ", value);
@@ -56,9 +70,6 @@ void GlmResponses::read(Index lane, const Data& data, const Table& offsets) {
              chosen[i], " has ", value);
     }
     if (!offset.empty() && !std::isfinite(offset[at])) throw BadValue("offset", chosen[i], 0, offset[at]);
-    if (!data.weighted()) weights[at] = 1;
-    has_shares[lane] |= is_share;
-    least = std::min(least, value), most = std::max(most, value), lightest = std::min(lightest, weights[at]);
   }
   if (family == Family::binomial && (most == 0 || least == 1))
     refuse("y has only one class, and a binomial fit needs both");

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import scipy.sparse
 import statsmodels.api as sm
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression, PoissonRegressor
 
 import ridgekit as rk
@@ -23,7 +24,7 @@ def assert_near(ours, theirs, digits=9):
 
 
 @each_family
-@pytest.mark.parametrize(("n", "p"), [(40, 1), (101, 8), (30, 70), (61, 60), (9001, 13)])
+@pytest.mark.parametrize(("n", "p"), [(40, 1), (101, 8), (30, 70), (61, 60), (601, 131), (9001, 13)])
 @pytest.mark.parametrize("k", [0.3, 40, 1e7])
 def test_tall_and_wide(family, n, p, k):
     X, y = glm.draw(family, n, p)
@@ -36,6 +37,13 @@ def test_tall_and_wide(family, n, p, k):
     information = glm.hessian(family, A, y, b, np.ones(n))
     edf = np.trace(np.linalg.solve(information + np.diag(k * penalty), information)) - 1
     assert fit.edf == pytest.approx(edf, rel=1e-3 if family == "huber" else 1e-5, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("family", "k"), [("binomial", 1e-3), ("binomial", 0.3), ("poisson", 0.3), ("huber", 400)]
+)
+def test_wide_enough_for_steps_to_be_lengthened(family, k):
+    test_tall_and_wide(family, 141, 203, k)
 
 
 @each_family
@@ -53,6 +61,38 @@ def test_weights_offsets_and_penalty_factors(family, p, scale, intercept):
     )
     assert_near(params(fit), glm.solve(family, A, y, 2 * penalty, w, offset), 8)
     assert (fit.n, fit.unpenalized) == (np.count_nonzero(w), ["x1", "x4"])
+
+
+@pytest.mark.parametrize("k", [1e-12, 2])
+def test_the_deviance_that_newton_sees_has_rows_of_any_weight(k):
+    """Rows of weight 1 share a logarithm. The null deviance is that sum, and a tiny k needs all its digits."""
+    X, _ = glm.draw("binomial", 1203, 3)
+    y, w = 1.0 * (X[:, 0] > np.median(X[:, 0])), np.resize([1, 1, 0.5, 1, 3], 1203)
+    fit, mean = rk.fit(X, y, k, family="binomial", weights=w, scale="none"), np.average(y, weights=w)
+    assert fit.null_deviance == pytest.approx(-2 * w @ np.log(np.where(y, mean, 1 - mean)), rel=1e-13)
+    signs = 2 * y - 1
+    scores = w * signs * expit(-signs * fit.predict(X, link=True))
+    assert_near(k * fit.coef, X.T @ scores, 6)
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+@pytest.mark.parametrize("intercept", [True, False])
+def test_a_fit_that_ends_at_its_first_hessian(family, intercept):
+    """On tall data that Hessian comes from the Gaussian reduction, and only the edf can show a fault in it."""
+    X, y = glm.draw(family, 9001, 13)
+    w, k = np.resize([1, 2, 0.5], 9001), 1e12
+    A, penalty = glm.design(X, w, "sd", intercept)
+    information = glm.hessian(family, A, y, glm.solve(family, A, y, k * penalty, w), w)
+    shares = np.diag(np.linalg.solve(information + np.diag(k * penalty), information))
+    fit = rk.fit(X, y, k, family=family, weights=w, intercept=intercept)
+    assert fit.edf == pytest.approx(shares[penalty > 0].sum(), rel=1e-5)
+
+
+def test_an_unpenalised_column_that_separates_wide_data_is_named():
+    X, y = glm.draw("binomial", 150, 400)
+    X[:, 0] = y * (np.arange(150) < 20)
+    with pytest.raises(ValueError, match="separation: the unpenalised columns"):
+        rk.fit(X, y, 0.5, family="binomial", penalty=np.arange(400) > 0)
 
 
 def test_k_is_scikit_learns_penalty_without_scaling():

@@ -25,39 +25,71 @@ Row row_at(const ResponseRun& run, Index i) {
           load(run.threshold), load(run.damping)};
 }
 
-// With e = exp(−|η|), the less likely class has the probability e / (1 + e). Nothing below cancels, so a row
-// that is far on its own side keeps its tiny score to full precision.
-RIDGEKIT_INLINE inline RowLoss binomial_loss(const Row& row, Vec eta) {
-  const Vec e = exponential(-min(abs(eta), Vec(kLargestEta))), sum = 1.0 + e, likelier = 1.0 / sum;
-  const Vec log1p = positive_log(sum) + (e - (sum - 1.0)) * likelier, rarer = e * likelier;
-  const Mask positive = eta >= 0.0;
-  const Vec miss = select(positive, row.y - 1.0, row.y);
-  return {2.0 * row.weight * (log1p - miss * eta + row.saturated),
-          row.weight * (miss + select(positive, rarer, -rarer)), row.weight * rarer * likelier};
+// log(1 + x), to full precision for a tiny x too.
+RIDGEKIT_INLINE inline Vec log_of_one_plus(Vec x) {
+  const Vec sum = 1.0 + x;
+  return positive_log(sum) + (x - (sum - 1.0)) * (1.0 / sum);
 }
 
-RIDGEKIT_INLINE inline RowLoss poisson_loss(const Row& row, Vec eta) {
-  const Vec mean = exponential(clip(eta, Vec(-kLargestEta), Vec(kLargestEta)));
-  return {2.0 * row.weight * (mean - row.y * min(eta, Vec(kLargestEta)) + row.saturated),
-          row.weight * (row.y - mean), row.weight * mean};
-}
+// A family's loss comes in two stages: its `power` e, an exponential of η, and then the rest.
+
+// With e = exp(−|η|), the less likely class has the probability e / (1 + e). Nothing below cancels, so a row
+// that is far on its own side keeps its tiny score to full precision.
+struct Binomial {
+  static constexpr bool kLacksLog = true;  // the deviance that rest() gives lacks 2w log(1 + e)
+
+  RIDGEKIT_INLINE static Vec power(Vec eta) { return moderate_exp(-min(abs(eta), Vec(kLargestEta))); }
+  RIDGEKIT_INLINE static RowLoss rest(const Row& row, Vec eta, Vec e) {
+    const Vec likelier = 1.0 / (1.0 + e), rarer = e * likelier;
+    const Mask positive = eta >= 0.0;
+    const Vec miss = select(positive, row.y - 1.0, row.y);
+    return {2.0 * row.weight * (row.saturated - miss * eta),
+            row.weight * (miss + select(positive, rarer, -rarer)), row.weight * rarer * likelier};
+  }
+};
+
+struct Poisson {
+  static constexpr bool kLacksLog = false;
+
+  RIDGEKIT_INLINE static Vec power(Vec eta) {
+    return moderate_exp(clip(eta, Vec(-kLargestEta), Vec(kLargestEta)));
+  }
+  RIDGEKIT_INLINE static RowLoss rest(const Row& row, Vec eta, Vec mean) {
+    return {2.0 * row.weight * (mean - row.y * min(eta, Vec(kLargestEta)) + row.saturated),
+            row.weight * (row.y - mean), row.weight * mean};
+  }
+};
 
 // u² for u = √w (y − η) within the threshold t, and 2t|u| − t² beyond. There the true curvature is 0, which
 // can leave the Hessian singular, so an outlier keeps a share of its weight t / |u|.
-RIDGEKIT_INLINE inline RowLoss huber_loss(const Row& row, Vec eta) {
-  const Vec residual = row.y - eta, size = sqrt(row.weight) * abs(residual);
-  const Mask outlier = size > row.threshold;
-  const Vec clipped = min(size, row.threshold),
-            weight = row.weight * select(outlier, clipped / size, Vec(1.0));
-  return {clipped * (2.0 * size - clipped), weight * residual, select(outlier, row.damping * weight, weight)};
+struct Huber {
+  static constexpr bool kLacksLog = false;
+
+  static Vec power(Vec) { return 0.0; }
+  RIDGEKIT_INLINE static RowLoss rest(const Row& row, Vec eta, Vec) {
+    const Vec residual = row.y - eta, size = sqrt(row.weight) * abs(residual);
+    const Mask outlier = size > row.threshold;
+    const Vec clipped = min(size, row.threshold),
+              weight = row.weight * select(outlier, clipped / size, Vec(1.0));
+    return {clipped * (2.0 * size - clipped), weight * residual,
+            select(outlier, row.damping * weight, weight)};
+  }
+};
+
+template <class Loss>
+RIDGEKIT_INLINE inline RowLoss whole_loss(const Row& row, Vec eta) {
+  const Vec e = Loss::power(eta);
+  RowLoss loss = Loss::rest(row, eta, e);
+  if constexpr (Loss::kLacksLog) loss.deviance += 2.0 * row.weight * log_of_one_plus(e);
+  return loss;
 }
 
 template <class Work>
 void with_loss(Family family, Work work) {
   switch (family) {
-    case Family::binomial: return work([](const Row& row, Vec eta) { return binomial_loss(row, eta); });
-    case Family::poisson: return work([](const Row& row, Vec eta) { return poisson_loss(row, eta); });
-    case Family::huber: return work([](const Row& row, Vec eta) { return huber_loss(row, eta); });
+    case Family::binomial: return work(Binomial());
+    case Family::poisson: return work(Poisson());
+    case Family::huber: return work(Huber());
   }
 }
 
@@ -69,27 +101,50 @@ void saturate(Family family, Index count, const double* y, double* saturated) {
   }
 }
 
-void linearize(const ResponseRun& run, double* scores, double* curvatures, double* eta, MoveSums& sums) {
+// The stages are loops of their own, since the processor overlaps short chains far better than one long one.
+// Rows of weight 1 share a logarithm: Σ log(1 + e) = log(1 + q), where q = Π(1 + e) − 1 is found without
+// cancellation. It is under 2 to the number of vectors.
+template <class Loss>
+void linearize_part(const ResponseRun run, Index first, Index end, double* scores, double* curvatures,
+                    double* eta, MoveSums& sums) {
   const Vec highest = run.family == Family::binomial ? 1.0 : kInfinity;
-  Vec deviance = 0.0, largest = load(sums.largest), contrary = load(sums.contrary);
-  with_loss(run.family, [&](auto loss_of) {
-    for (Index i = 0; i < run.count; i += kLanes) {
-      const Row row = row_at(run, i);
-      const Vec now = run.offset ? load(scores + i) + load(run.offset + i) : load(scores + i);
-      const Vec change = select(row.weight > 0.0, now - load(eta + i), Vec(0.0));
-      const RowLoss loss = loss_of(row, now);
-      store(eta + i, now);
-      store(scores + i, loss.score);
-      store(curvatures + i, loss.curvature);
-      deviance += loss.deviance;
-      largest = max(largest, abs(change));
-      contrary = max(contrary,
-                     max(select(row.y > 0.0, -change, Vec(0.0)), select(row.y < highest, change, Vec(0.0))));
+  Vec largest = load(sums.largest), contrary = load(sums.contrary);
+  for (Index i = first; i < end; i += kLanes) {
+    const Vec y = load(run.y + i),
+              now = run.offset ? load(scores + i) + load(run.offset + i) : load(scores + i);
+    const Vec change = select(load(run.weights + i) > 0.0, now - load(eta + i), Vec(0.0));
+    store(eta + i, now);
+    store(curvatures + i, Loss::power(now));
+    largest = max(largest, abs(change));
+    contrary = max(contrary, max(select(y > 0.0, -change, Vec(0.0)), select(y < highest, change, Vec(0.0))));
+  }
+  Vec deviance = 0.0, q = 0.0;
+  for (Index i = first; i < end; i += kLanes) {
+    const Row row = row_at(run, i);
+    const Vec e = load(curvatures + i);
+    const RowLoss loss = Loss::rest(row, load(eta + i), e);
+    store(scores + i, loss.score);
+    store(curvatures + i, loss.curvature);
+    deviance += loss.deviance;
+    if constexpr (Loss::kLacksLog) {
+      const Mask is_unit = row.weight == 1.0;
+      const Vec shared = select(is_unit, e, Vec(0.0)), own_weight = select(is_unit, Vec(0.0), row.weight);
+      q = fma(q, 1.0 + shared, shared);
+      if (any(own_weight > 0.0)) deviance += 2.0 * own_weight * log_of_one_plus(e);
     }
-  });
+  }
+  if constexpr (Loss::kLacksLog) deviance += 2.0 * log_of_one_plus(q);
   store(sums.deviance, load(sums.deviance) + deviance);
   store(sums.largest, largest);
   store(sums.contrary, contrary);
+}
+
+void linearize(const ResponseRun& run, double* scores, double* curvatures, double* eta, MoveSums& sums) {
+  constexpr Index kPart = 64 * kLanes;  // which stays in the L1 cache
+  with_loss(run.family, [&]<class Loss>(Loss) {
+    for (Index first = 0; first < run.count; first += kPart)
+      linearize_part<Loss>(run, first, least(first + kPart, run.count), scores, curvatures, eta, sums);
+  });
 }
 
 // One Newton step from the fit to the fit without a row gives η₋ = η − q · score / (1 − q · curvature), with
@@ -98,18 +153,18 @@ void losses(const ResponseRun& run, const double* eta, const double* leverages, 
             LossSums& sums) {
   const bool absolute = run.family == Family::huber;
   Vec deviance = 0.0, fitted = 0.0, held_out = 0.0, pearson = 0.0;
-  with_loss(run.family, [&](auto loss_of) {
+  with_loss(run.family, [&]<class Loss>(Loss) {
     for (Index i = 0; i < run.count; i += kLanes) {
       const Row row = row_at(run, i);
       const Vec now = load(eta + i);
-      const RowLoss loss = loss_of(row, now);
+      const RowLoss loss = whole_loss<Loss>(row, now);
       if (deviances) store(deviances + i, loss.deviance);
       deviance += loss.deviance;
       fitted += absolute ? row.weight * abs(row.y - now) : loss.deviance;
       if (leverages) {
         const Vec q = load(leverages + i), slack = fnma(q, loss.curvature, Vec(1.0));
         const Vec without = now - select(slack > kLeastSlack, q * loss.score / slack, Vec(0.0));
-        held_out += absolute ? row.weight * abs(row.y - without) : loss_of(row, without).deviance;
+        held_out += absolute ? row.weight * abs(row.y - without) : whole_loss<Loss>(row, without).deviance;
       } else {
         pearson += select(loss.curvature > 0.0, loss.score / loss.curvature * loss.score, Vec(0.0));
       }

@@ -41,8 +41,8 @@ RIDGEKIT_INLINE inline Vec logarithm(Vec x) {
   return all(ordinary) ? result : select(ordinary, result, any_log(x));
 }
 
-// With x = n log 2 + r, the Taylor series of exp r, times 2ⁿ.
-RIDGEKIT_INLINE inline Vec exponential(Vec x) {
+// For |x| < 700 only. With x = n log 2 + r, the Taylor series of exp r, times 2ⁿ.
+RIDGEKIT_INLINE inline Vec moderate_exp(Vec x) {
   static constexpr double kSeries[] = {
       1. / 6227020800, 1. / 479001600, 1. / 39916800, 1. / 3628800, 1. / 362880, 1. / 40320, 1. / 5040,
       1. / 720,        1. / 120,       1. / 24,       1. / 6,       1. / 2,      1,          1};
@@ -50,7 +50,11 @@ RIDGEKIT_INLINE inline Vec exponential(Vec x) {
   const Vec shifted = fma(x, Vec(1.44269504088896340736), Vec(kRounder)), n = shifted - kRounder;
   const Vec r = fnma(n, Vec(kLog2Low), fnma(n, Vec(kLog2High), x));
   const Words power = (xsimd::bitwise_cast<std::uint64_t>(shifted) + Words(1023)) << 52;
-  const Vec result = polynomial(r, kSeries) * xsimd::bitwise_cast<double>(power);
+  return polynomial(r, kSeries) * xsimd::bitwise_cast<double>(power);
+}
+
+RIDGEKIT_INLINE inline Vec exponential(Vec x) {
+  const Vec result = moderate_exp(x);
   const Mask ordinary = abs(x) < 700.0;
   return all(ordinary) ? result : select(ordinary, result, any_exp(x));
 }
