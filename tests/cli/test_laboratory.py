@@ -101,3 +101,13 @@ def test_applications_and_labels(run, refuse, frame):
     )
     assert "add -o FOLDER" in refuse(f"{words} --application hald --format csv")
     assert "'site' is not numeric" in refuse(f"{words} --application data.csv y")
+
+
+def test_a_folder_does_not_make_the_applications_run_twice(run, tmp_path, monkeypatch):
+    from ridgekit.study import _application
+
+    calls, diagnose = [], _application.diagnose
+    monkeypatch.setattr(_application, "diagnose", lambda *data: calls.append(data) or diagnose(*data))
+    run("simulate --n 20 --p 3 --rho 0.9 --rules hkb --replications 5 --application hald -o out --no-figures")
+    assert len(calls) == 1
+    assert (tmp_path / "out" / "application-hald.csv").exists()

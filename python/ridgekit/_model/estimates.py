@@ -10,12 +10,13 @@ from ridgekit import _core
 from ridgekit._data import Layout
 from ridgekit._data.arrays import Array
 from ridgekit._model.blocks import NO_BLOCK, Blocks
+from ridgekit._model.coefficients import Coefficients
 from ridgekit._model.parts import Parts, converted, gather, gather_all, spread
 from ridgekit._rules.choice import KSpec, label_of
 from ridgekit._support.lazy import lazy
 
 
-class Estimates:
+class Estimates(Coefficients):
     """The part of `Fit` that describes the solution. `Fit` gives the notation."""
 
     # What few fits have is set after construction, which keeps a small fit quick.
@@ -77,22 +78,6 @@ class Estimates:
         return np.where(np.isinf(least), 0, least)
 
     @property
-    def coef_scaled(self) -> Array:
-        """The slopes on Z."""
-        return self.coef * self.column_scales
-
-    @property
-    def names(self) -> list[str]:
-        """The predictors' names."""
-        return self._layout.names
-
-    @property
-    def unpenalized(self) -> list[str]:
-        """The names of the predictors that are not shrunk."""
-        names = self.names
-        return [names[column] for column in self._basis.unpenalized]
-
-    @property
     def blocks(self) -> list[str] | None:
         """The blocks' names, in the order of `k`; None for a fit without blocks."""
         return None if self._blocks is None else list(self._blocks.names)
@@ -132,16 +117,6 @@ class Estimates:
     def route(self) -> str | None:
         """How the fit was computed, such as ``"gram"``, ``"qr"`` or ``"iterative"``; None once stored."""
         return None if self._was_stored else ", ".join(dict.fromkeys(fit.route for fit, _ in self._fits))
-
-    @property
-    def scale(self) -> str:
-        """``"sd"``, ``"correlation"`` or ``"none"``."""
-        return self._basis.scale
-
-    @property
-    def has_intercept(self) -> bool:
-        """Whether an intercept was fitted."""
-        return self._basis.intercept
 
     @property
     def rank(self) -> Any:

@@ -37,8 +37,10 @@ def simulate(options: Namespace, output: Output) -> None:
     is_exact = output.format in ("csv", "json")
     if is_exact and chosen.applications and options.folder is None:
         raise ValueError(f"{output.format} holds the simulation alone; add -o FOLDER for the applications")
-    applications = {} if is_exact else study.apply(chosen)
-    results = study.run(chosen, options.folder, **keywords(options, "figures", "threads", "jobs"))
+    applications = study.apply(chosen)
+    results = study.run(
+        chosen, options.folder, applications=applications, **keywords(options, "figures", "threads", "jobs")
+    )
     style = "text" if output.format == "table" else output.format
     if is_exact:
         output.table(results, index=False)

@@ -38,6 +38,7 @@ def run(
     output: str | os.PathLike[str] | None = None,
     *,
     figures: bool = True,
+    applications: dict[str, Application] | None = None,
     threads: int | None = None,
     jobs: int | None = None,
     progress: bool | None = None,
@@ -50,6 +51,7 @@ def run(
             and running the same study again resumes from them. No file is ever replaced: a folder that holds
             another study, or someone else's file under one of our names, is refused.
         figures: Whether to draw the folder's figures, which need matplotlib.
+        applications: What `apply` gave for this study, if you have it; the folder then need not wait for it.
         threads, jobs, progress: As for `simulate`.
 
     Returns:
@@ -59,6 +61,8 @@ def run(
     """
     if not isinstance(study, Study):
         raise ValueError(f"study must be a Study, from study.load or study.preset, not {study!r}")
+    if applications is not None and list(applications) != list(study.applications):
+        raise ValueError("applications must be what study.apply gave for this study")
     variants = expand(study)
     scenarios = list(variants.values())
     thread_count, workers = runtime.thread_count(threads), worker_count(jobs)
@@ -78,7 +82,8 @@ def run(
         return _to_frame(variants, finish([], lambda piece: piece))
 
     folder = Path(output)
-    applications = apply(study)  # first, so that bad data do not surface after hours
+    if applications is None:
+        applications = apply(study)  # first, so that bad data do not surface after hours
     application_files = {f"application-{name}.csv": each for name, each in applications.items()}
     names = (*_TEXT_FILES, *application_files, *(_FIGURE_FILES if figures else ()))
     if folder.exists() and not folder.is_dir():

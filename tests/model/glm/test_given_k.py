@@ -65,7 +65,7 @@ def test_weights_offsets_and_penalty_factors(family, p, scale, intercept):
 
 @pytest.mark.parametrize("k", [1e-12, 2])
 def test_the_deviance_that_newton_sees_has_rows_of_any_weight(k):
-    """Rows of weight 1 share a logarithm. The null deviance is that sum, and a tiny k needs all its digits."""
+    """Rows of weight 1 share a logarithm. The null deviance is that sum; a tiny k needs its digits."""
     X, _ = glm.draw("binomial", 1203, 3)
     y, w = 1.0 * (X[:, 0] > np.median(X[:, 0])), np.resize([1, 1, 0.5, 1, 3], 1203)
     fit, mean = rk.fit(X, y, k, family="binomial", weights=w, scale="none"), np.average(y, weights=w)
@@ -78,7 +78,7 @@ def test_the_deviance_that_newton_sees_has_rows_of_any_weight(k):
 @pytest.mark.parametrize("family", ["binomial", "poisson"])
 @pytest.mark.parametrize("intercept", [True, False])
 def test_a_fit_that_ends_at_its_first_hessian(family, intercept):
-    """On tall data that Hessian comes from the Gaussian reduction, and only the edf can show a fault in it."""
+    """On tall data that Hessian comes from the Gaussian reduction. Only the edf can show a fault in it."""
     X, y = glm.draw(family, 9001, 13)
     w, k = np.resize([1, 2, 0.5], 9001), 1e12
     A, penalty = glm.design(X, w, "sd", intercept)

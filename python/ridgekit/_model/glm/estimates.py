@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ridgekit._data import Layout
 from ridgekit._data.arrays import Array
+from ridgekit._model.coefficients import Coefficients
 from ridgekit._model.glm.outcome import Outcome
 from ridgekit._model.inference import INTERCEPT, upper_tail
 from ridgekit._rules.choice import KSpec, label_of
@@ -26,7 +28,7 @@ _WHY_NO_MAXIMUM = {
 }
 
 
-class GlmEstimates:
+class GlmEstimates(Coefficients):
     """The part of `GlmFit` that a summary reads."""
 
     def __init__(
@@ -91,35 +93,9 @@ class GlmEstimates:
         return np.array(self._state["divisors"])
 
     @property
-    def coef_scaled(self) -> Array:
-        """The slopes on Z."""
-        return self.coef * self.column_scales
-
-    @property
-    def names(self) -> list[str]:
-        """The predictors' names."""
-        return self._layout.names
-
-    @property
-    def unpenalized(self) -> list[str]:
-        """The names of the predictors that are not shrunk."""
-        names = self.names
-        return [names[column] for column in self._state["unpenalized"]]
-
-    @property
     def response(self) -> str:
         """The response's name."""
         return "".join(self._layout.response)
-
-    @property
-    def scale(self) -> str:
-        """``"sd"``, ``"correlation"`` or ``"none"``."""
-        return str(self._state["scale"])
-
-    @property
-    def has_intercept(self) -> bool:
-        """Whether an intercept was fitted."""
-        return bool(self._state["has_intercept"])
 
     @property
     def n(self) -> int:
@@ -205,6 +181,11 @@ class GlmEstimates:
         with np.errstate(divide="ignore", invalid="ignore"):
             statistic = np.where((centre == 0) & (error == 0), 0, np.abs(centre) / error)
         return 2 * stdtr(self._dof, -statistic)  # type: ignore[no-any-return]
+
+    @property
+    def _basis(self) -> SimpleNamespace:
+        scale, intercept = str(self._state["scale"]), bool(self._state["has_intercept"])
+        return SimpleNamespace(scale=scale, intercept=intercept, unpenalized=self._state["unpenalized"])
 
     @property
     def _dof(self) -> float:
