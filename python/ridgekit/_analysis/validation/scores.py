@@ -113,7 +113,8 @@ def _average(family: str, scores: Floats, first_loss: Floats, failure: str | Non
     gap = samples[-1] - first_loss[worked]
     result: dict[str, Any] = {"undefined": int(np.sum(~worked)), "status": failure or "ok"}
     if worked.any():
-        result["k"] = np.median(k)
+        # The median. np.median would import numpy.ma, which is a tenth of a small command.
+        result["k"] = np.sort(k)[(len(k) - 1) // 2 : len(k) // 2 + 1].mean()
     for name, sample in zip((*MEASURES[family], "gap"), (*samples, gap), strict=True):
         values = sample[~np.isnan(sample)]
         if len(values) > 0:
