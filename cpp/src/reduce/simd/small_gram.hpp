@@ -44,9 +44,8 @@ inline Vec rotated(Vec values, Index places) {
 template <Index P>
 RIDGEKIT_FLATTEN RIDGEKIT_NOINLINE double small_gram_of(const SmallRows& rows, const SmallGram& shared_out) {
   const SmallGram out = shared_out;  // a copy, which the stores cannot change
-  constexpr Index kSampleRows = kPadding;
-  constexpr Index kVectors = ceil_divide(P, kLanes),
-                  kY = kVectors;  // y's figures follow X's, alike in all lanes
+  constexpr Index kSampleRows = kPadding, kVectors = ceil_divide(P, kLanes);
+  constexpr Index kY = kVectors;  // y's figures follow X's, alike in all lanes
   const auto lanes_of = [](Index v) { return v < kY ? least(P - v * kLanes, kLanes) : 1; };
   // Visits vector v against each later vector w rotated by r, and against itself.
   const auto each_diagonal = [&](auto visit) {
