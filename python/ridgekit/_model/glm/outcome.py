@@ -130,15 +130,15 @@ def _coded(X: Any, name: str | None, y: Any, classes: Classes | None) -> tuple[A
     if not in_frame and (y is None or isinstance(y, str) or np.ndim(y) != 1):
         return X, classes, y  # reading it says what is wrong
     labels = frame.series(name) if in_frame else as_series(y)  # type: ignore[union-attr,arg-type]
-    if classes is None:
-        if labels.dtype.kind in "biuf":
-            return X, None, y
-        try:  # Categories keep their declared order.
-            classes = _two_classes(pd.factorize(labels, sort=True)[1].tolist())
-        except TypeError as error:
-            raise ValueError(f"the classes of y must be values that can be sorted: {error}") from None
-    codes = pd.Index(classes).get_indexer(pd.Index(labels.astype(object)))
-    if (unknown := (codes < 0) & labels.notna().to_numpy()).any():
+    if classes is None and labels.dtype.kind in "biuf":
+        return X, None, y
+    try:  # Categories keep their declared order.
+        places, distinct = pd.factorize(labels, sort=classes is None)
+    except TypeError as error:
+        raise ValueError(f"the classes of y must be values that can be sorted: {error}") from None
+    classes = classes or _two_classes(distinct.tolist())
+    codes = np.append(pd.Index(classes).get_indexer(pd.Index(distinct.astype(object))), -1)[places]
+    if (unknown := (codes < 0) & (places >= 0)).any():
         row = int(unknown.argmax())
         raise ValueError(
             f"y has {show(labels.iloc[row])} in {row_name(row, index_of(y))}, but the model's classes are "
