@@ -90,6 +90,7 @@ RIDGEKIT_FLATTEN RIDGEKIT_NOINLINE Vec least_error_k(const LeaveOneOut& criterio
     least = min(least, sums.squares);
     wanted = wanted & (k < grid.end) & ~((slope > 0.0) & (ols_rss + criterion.added_squares(k) > least));
   }
+  if (any(search.waiting())) refine(search);
   search.end(first);
   return search.minima.best.k;
 }
