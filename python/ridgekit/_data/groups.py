@@ -115,9 +115,8 @@ def _encoded_bytes(source: Any) -> tuple[Array, Array | None] | None:
     text = text.chunk(0) if getattr(text, "num_chunks", 0) == 1 else text
     text = text.combine_chunks() if hasattr(text, "chunks") else text
     _, offsets, data = text.buffers()
-    return np.frombuffer(data or b"", np.uint8), np.frombuffer(
-        offsets, np.int64, len(text) + 1, 8 * text.offset
-    )
+    bounds = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
+    return np.frombuffer(data or b"", np.uint8), bounds
 
 
 def _code_close_integers(column: Array) -> tuple[Array, NDArray[np.int64]] | None:
