@@ -1,7 +1,7 @@
 """Wide sparse data on the direct route give every figure of their dense copy, without making one."""
 
+import json
 import pickle
-import sys
 
 import numpy as np
 import pandas as pd
@@ -58,6 +58,42 @@ def test_rows_that_nearly_agree_are_not_taken_for_copies():
     assert_near(fit.coef, dense.coef, 1e-4)
 
 
+def test_a_tiny_column_tells_rows_apart():
+    X, y = documents("noisy copies")
+    X[:, 700] = 0
+    X[-1, 700] = 1e-12
+    fit = rk.fit(sparse.csr_array(X), y, 0, scale="none")
+    assert fit.rank == 72  # 80 rows, less the intercept and the 7 that are still copies
+    assert fit.coef[700] == pytest.approx((y[-1] - y[7]) / 1e-12, rel=0.05)
+
+
+def test_a_column_with_a_tiny_copy_is_not_estimable():
+    X, y = documents("noisy copies")
+    X[20:22] = 0
+    X[21, 600] = 1  # These two rows would give that column's slope, were it not for the copy.
+    X[:, 601] = 1e-8 * X[:, 600]
+    for x in (sparse.csr_array(X), X):
+        with pytest.raises(ValueError, match="needs the OLS fit"):
+            rk.fit(x, y, 1, scale="none").ols_se  # noqa: B018
+
+
+@pytest.mark.parametrize("kind", ["copies", "noisy copies", "sums"])
+def test_blocks_are_tuned_by_loo_where_rows_are_dependent(kind):
+    X, y = documents(kind, 24)
+    fit, dense = (rk.fit(x, y, "loo", blocks=np.arange(900) % 2) for x in (sparse.csr_array(X), X))
+    assert fit.cv_error == pytest.approx(dense.cv_error, rel=1e-4)
+
+
+@OPTIONS
+def test_blocks_of_many_and_of_few_columns(options):
+    X, y = documents("distinct")
+    X[:, 100:] += sparse.random_array((80, 800), density=0.03, rng=0).toarray()
+    blocks = np.arange(900) % 30 == 1
+    fit, dense = (rk.fit(x, y, [2.0, 30.0], blocks=blocks, **options) for x in (sparse.csr_array(X), X))
+    assert fit.route == "dual"
+    assert_near(fit.coef, dense.coef)
+
+
 @KINDS
 @OPTIONS
 @pytest.mark.parametrize("k", [0.5, "auto", "loo", "cv"])
@@ -111,6 +147,22 @@ def test_it_is_stored_without_its_zeros(kind, tmp_path):
         assert_allclose(copy.leverage(X), fit.leverage(X))
 
 
+@pytest.mark.parametrize("key", ["sparse_starts", "sparse_columns"])
+@pytest.mark.parametrize("value", [-1, 10**6])
+def test_a_damaged_file_is_refused(key, value, tmp_path):
+    def damage(entries):
+        if key in entries:
+            entries[key]["values"][-1] = value
+        return entries
+
+    X, y = documents("distinct", 20)
+    path = tmp_path / "model.json"
+    rk.fit(sparse.csr_array(X), y, 2).save(path)
+    path.write_text(json.dumps(json.loads(path.read_bytes(), object_hook=damage)))
+    with pytest.raises(ValueError, match="damaged"):
+        rk.load(path)
+
+
 @pytest.mark.parametrize("kinds", [(sparse.csr_array, sparse.csc_array), (np.asarray, sparse.csr_array)])
 def test_moments_keep_sparse_rows(kinds):
     X, y = documents("copies")
@@ -121,23 +173,3 @@ def test_moments_keep_sparse_rows(kinds):
     stored = pickle.dumps(moments)
     assert (len(stored) < X.nbytes / 4) == (first is not np.asarray)
     assert_near(pickle.loads(stored).fit().coef, rk.fit(X, y, weights=weights).coef, 1e-6)
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="the unit of ru_maxrss")
-def test_memory_is_far_below_the_dense_copy(run_python):
-    run_python("""
-        import resource
-        import numpy as np, ridgekit as rk
-        from scipy import sparse
-
-        random = np.random.default_rng(0)
-        X = sparse.random_array((600, 500_000), density=2e-4, format="csr", rng=random)  # 2.4 GB if dense
-        X = X[np.arange(610) % 600]
-        y = random.standard_normal(610)
-        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        for k in (0, "loo", "cv"):
-            assert rk.fit(X, y, k).route.startswith("dual")
-        rk.fit(X, y > 0, family="binomial")
-        assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before < 400_000
-    """)

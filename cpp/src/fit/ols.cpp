@@ -25,7 +25,7 @@ double squared_row(const Matrix& matrix, Index row) {
 // Orthonormal columns that span the rows of Z once its columns have unit length. E itself would not do: a
 // column that is far longer than those it depends on has next to no share in E's null space.
 Matrix unit_row_space(const Basis& basis, const Spectrum& spectrum) {
-  Matrix rows = transpose(spectrum.vectors);
+  Matrix rows = transpose(spectrum.eigenvectors());
   for (Index c = 0; c < spectrum.rank(); ++c) {
     for (Index i = 0; i < basis.order(); ++i) rows[c][i] *= std::sqrt(spectrum.lam[c]) / basis.length[i];
   }
@@ -148,11 +148,14 @@ std::vector<bool> estimable(const Model& model, const Execution& execution) {
   require(model.spectrum.has_vectors(),
           "this needs the eigenvectors, so use model_of() and not brief_model_of()");
   const ExecutionScope scope(execution);
-  if (model.spectrum
-          .spread) {  // such columns are near enough in length, or cross-products would not have done
+  // A sparse E is not written out if its own null space settles the matter. A share there that is not 0 is
+  // not 0 at unit length either, and the converse holds while the columns are of like length.
+  if (model.spectrum.spread) {
     const Vector shares = unseen_shares(basis, model.spectrum);
     for (Index j = 0; j < basis.predictors; ++j) result[j] = shares[j] == 0;
-    return result;
+    if (spread_of(basis) <= kClearOfRounding ||
+        std::ranges::none_of(basis.active, [&](Index j) -> bool { return result[j]; }))
+      return result;
   }
   Matrix space = model.spectrum.rank() > 0 ? unit_row_space(basis, model.spectrum) : Matrix(basis.order(), 0);
   scale_rows(space, [&](Index i) { return 1 / basis.length[i]; });

@@ -2,27 +2,53 @@
 
 #include "reduce/forms.hpp"
 #include "runtime/message.hpp"
+#include "runtime/threads.hpp"
 
 namespace ridgekit {
 namespace {
 
-// The products of the columns of Z that are in one block, which are gathered a stretch at a time.
-Matrix kernel_of(const Dual& dual, auto is_member) {
+void fill_lower_triangle(Matrix& matrix) {
+  for (Index i = 0; i < matrix.rows(); ++i) {
+    for (Index j = 0; j < i; ++j) matrix[i][j] = matrix[j][i];
+  }
+}
+
+// With Z' = ST for a sparse S, and M marking the members, their products are T'(S'MS)T.
+Matrix sparse_kernel(const Dual& dual, std::span<const Index> members) {
+  Vector marks(dual.spread->rows(), 0.0);
+  for (const Index column : members) marks[column] = 1;
+  Matrix inner = cross_products(*dual.spread, marks);
+  fill_lower_triangle(inner);
+  const Matrix &t = *dual.transposed, right = product(inner, t);
+  const Index n = dual.system.rows();
+  Matrix kernel(n, n);
+  multiply({n, n, t.rows(), columns_of(t), rows_of(right), into(kernel), Update::add, true});
+  return kernel;
+}
+
+// The same from the columns themselves, which are gathered a stretch at a time.
+Matrix gathered_kernel(const Dual& dual, std::span<const Index> members) {
   constexpr Index kStretch = 1024;
   const Matrix& z = *dual.transposed;
-  const Index n = dual.system.rows(), order = dual.spread ? dual.spread->rows() : z.rows();
-  Matrix kernel(n, n), members(std::min(kStretch, order), n);
-  for (Index column = 0, count = 0; column < order; count = 0) {
-    for (; column < order && count < kStretch; ++column) {
-      if (is_member(column))
-        std::copy_n(dual.spread ? product(*dual.spread, z, column, 1)[0] : z[column], n, members[count++]);
+  const Index n = dual.system.rows();
+  Matrix kernel(n, n), columns(std::min(kStretch, std::ssize(members)), n);
+  for_blocks(std::ssize(members), kStretch, 0, 1, [&](Index first, Index count) {
+    for (Index i = 0; i < count; ++i) {
+      const Index j = members[first + i];
+      std::copy_n(dual.spread ? product(*dual.spread, z, j, 1)[0] : z[j], n, columns[i]);
     }
-    if (count > 0)
-      multiply({n, n, count, columns_of(members), rows_of(members), into(kernel), Update::add, true});
-  }
-  for (Index i = 0; i < n; ++i) {
-    for (Index j = 0; j < i; ++j) kernel[i][j] = kernel[j][i];
-  }
+    multiply({n, n, count, columns_of(columns), rows_of(columns), into(kernel), Update::add, true});
+  });
+  return kernel;
+}
+
+// Z_g Z_g', for the columns of Z that are in one block. The sparse way pays if they far outnumber T's rows,
+// and T is about square.
+Matrix kernel_of(const Dual& dual, std::span<const Index> members) {
+  const Index width = dual.transposed->rows();
+  const bool is_sparse = dual.spread && std::ssize(members) > 4 * width && width <= 2 * dual.system.rows();
+  Matrix kernel = is_sparse ? sparse_kernel(dual, members) : gathered_kernel(dual, members);
+  fill_lower_triangle(kernel);
   return kernel;
 }
 
@@ -57,8 +83,10 @@ BlockProblem::BlockProblem(Problem problem, std::span<const Index> labels, Index
   if (const Index n = dual ? dual->system.rows() : 0; blocks * n * n > kMostNumbers)
     fail(Status::too_large, "wide data need an n × n matrix for each block, and ", blocks, " blocks of ", n,
          " rows would take over 2³¹ numbers");
-  for (Index g = 0; g < blocks && dual; ++g)
-    kernels.push_back(kernel_of(*dual, [&](Index i) { return block_of(i) == g; }));
+  if (!dual) return;
+  std::vector<Buffer<Index>> members(blocks);
+  for (Index i = 0; i < base.basis.order(); ++i) members[block_of(i)].push_back(i);
+  for (const Buffer<Index>& each : members) kernels.push_back(kernel_of(*dual, each));
 }
 
 BlockProblem::Restated BlockProblem::at(std::span<const double> ratios,

@@ -54,6 +54,37 @@ Matrix reflect_back(const Dual& dual, const Matrix& reduced) {
   return rows;
 }
 
+// Whether Z'u = 0 for each of these eigenvectors u, but for their error. That is at most the angle `tilt`,
+// towards the component of length `shortest`, and less towards longer ones. Each column of Z is also judged
+// at its own length, or a short one that tells two rows apart would be lost among the long ones.
+bool are_null(const Basis& basis, const Dual& dual, const Matrix& columns, double tilt, double shortest) {
+  Spectrum images;
+  set_primal_vectors(images, dual, columns);
+  Vector squares(padded(columns.columns()), 0.0);
+  bool is_seen = false;
+  for_eigenvectors(images, [&](Index first, const Matrix& run) {
+    linalg_kernels().add_squares(run[0], run.rows(), 0, run.columns(), run.stride(), &squares[first]);
+    for (Index j = 0; j < run.rows(); ++j) {
+      is_seen |= std::any_of(run[j], run[j] + run.columns(), [most = tilt * basis.length[j]](double entry) {
+        return std::abs(entry) > most;
+      });
+    }
+  });
+  return !is_seen && std::ranges::max(squares) <= square(tilt * shortest);
+}
+
+// Once dependent rows are dropped the system is diagonal, so its eigenvectors are the coordinates.
+Eigensystem eigensystem_of(const Dual& dual, bool wants_vectors) {
+  if (dual.span.empty()) return eigensystem(dual.system, nullptr, dual.right, wants_vectors);
+  const Index rank = dual.system.rows();
+  Eigensystem eigen{Vector(rank), wants_vectors ? Matrix(rank, rank) : Matrix(), dual.right};
+  for (Index c = 0; c < rank; ++c) {
+    eigen.values[c] = dual.system[c][c];
+    if (wants_vectors) eigen.vectors[c][c] = 1;
+  }
+  return eigen;
+}
+
 }  // namespace
 
 Matrix to_primal(const Dual& dual, const Matrix& weights) {
@@ -78,7 +109,7 @@ void judge_dual(Reduction& reduction, Index columns) {
 // others become the coordinates, in which the system is diagonal.
 std::optional<Reduction> drop_dependent_rows(const Basis& basis, const Reduction& reduction) {
   const Dual& dual = std::get<Dual>(reduction.form);
-  // Other rows are held whole, or would take less room than ZZ'.
+  // The SVD serves where Z' is held whole, or is no larger than its dense factor.
   if (!dual.spread || basis.order() <= dual.spread->width || reduction.least > 0) return {};
   Eigensystem eigen = eigensystem(dual.system, nullptr, dual.right, true);
   const double blur = kNullEigenvalue * reduction.rounding;
@@ -87,14 +118,8 @@ std::optional<Reduction> drop_dependent_rows(const Basis& basis, const Reduction
   if (rank < 2 || rank == n || reduction.rounding > kPromisedError * eigen.values[rank - 1]) return {};
 
   const Matrix axes = transpose(eigen.vectors);
-  Spectrum null;
-  set_primal_vectors(null, dual, slice_columns(axes, rank, n - rank));
-  Vector squares(padded(n - rank), 0.0);
-  for_eigenvectors(null, [&](Index first, const Matrix& images) {
-    linalg_kernels().add_squares(images[0], images.rows(), 0, images.columns(), images.stride(),
-                                 &squares[first]);
-  });
-  if (std::ranges::max(squares) > square(blur) / eigen.values[rank - 1]) return {};
+  const double least = eigen.values[rank - 1];
+  if (!are_null(basis, dual, slice_columns(axes, rank, n - rank), blur / least, std::sqrt(least))) return {};
 
   Dual rotated{Matrix(rank, rank),
                {},
@@ -124,7 +149,7 @@ std::optional<Reduction> drop_dependent_rows(const Basis& basis, const Reduction
 // their part of y for residual.
 Decomposition decompose_dual(const Basis& basis, const Reduction& reduction, Detail detail) {
   const Dual& dual = std::get<Dual>(reduction.form);
-  Eigensystem eigen = eigensystem(dual.system, nullptr, dual.right, detail > Detail::values);
+  Eigensystem eigen = eigensystem_of(dual, detail > Detail::values);
   const double blur = kNullEigenvalue * reduction.rounding;
   const Index rank = std::ranges::count_if(eigen.values, [=](double lam) { return lam > blur; });
   Vector rss = dual.span.empty() ? Vector(basis.targets, 0.0) : dual.rss;
@@ -142,7 +167,8 @@ Decomposition decompose_dual(const Basis& basis, const Reduction& reduction, Det
   const auto inverse_length = [&](Index c) { return 1 / std::sqrt(result.spectrum.lam[c]); };
   scale_rows(result.spectrum.alpha, inverse_length);
   if (eigen.vectors.empty()) return result;
-  result.left = transpose(eigen.vectors);
+  // In all n₀ coordinates, so that it also serves a problem that has not itself dropped the rows.
+  result.left = dual.span.empty() ? transpose(eigen.vectors) : dual.span;
   if (detail == Detail::vectors) {
     scale_rows(eigen.vectors, inverse_length);
     set_primal_vectors(result.spectrum, dual, transpose(eigen.vectors));
@@ -153,11 +179,16 @@ Decomposition decompose_dual(const Basis& basis, const Reduction& reduction, Det
 Matrix solve_dual(const Dual& dual, const Vector& ks, const Decomposition* decomposition, bool refine) {
   const Index free_rows = dual.system.rows(), m = dual.right.columns();
   Matrix factored;
-  if (!decomposition) {
+  const bool is_diagonal = !dual.span.empty();
+  if (!decomposition && !is_diagonal) {
     factored = augment(dual.system, dual.right, Vector(free_rows, unit_penalty(ks[0], 1.0)).data());
     cholesky(factored);
   }
-  const auto solve_for = [&](const Matrix& right) {
+  const auto solve_for = [&](Matrix right) {
+    for (Index c = 0; c < free_rows && is_diagonal; ++c) {
+      for (Index t = 0; t < m; ++t) right[c][t] /= dual.system[c][c] + ks[t];
+    }
+    if (is_diagonal) return right;
     return decomposition ? spectral_solve(decomposition->left, decomposition->spectrum.lam, ks, right)
                          : solve_again(factored, right);
   };
@@ -176,9 +207,10 @@ Matrix solve_dual(const Dual& dual, const Vector& ks, const Decomposition* decom
 }
 
 StoredRows rows_of_dual(const Dual& dual, const Matrix& left) {
-  const bool rotated = !dual.span.empty();
-  Projection rows{rotated ? reflect_back(dual, product(dual.span, left)) : reflect_back(dual, left),
-                  reflect_back(dual, rotated ? dual.whole_right : dual.right),
+  // `left` has fewer than n₀ rows if it is in the coordinates of the span.
+  Projection rows{left.rows() < free_rows_of(dual) ? reflect_back(dual, product(dual.span, left))
+                                                   : reflect_back(dual, left),
+                  reflect_back(dual, dual.span.empty() ? dual.right : dual.whole_right),
                   {}};
   rows.share.assign(rows.u.rows(), 0.0);
   for (Index i = 0; i < rows.u.rows() && !dual.direction.empty(); ++i)
