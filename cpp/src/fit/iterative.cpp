@@ -68,8 +68,8 @@ void check_noise(const SparseOperator& z, Index first, std::span<const double> r
 }
 
 Fit solve_each_target(const Data& data, const Choice& choice, const FitOptions& options) {
-  detail::Pool
-      pool;  // each step makes and drops long vectors, and fresh pages cost more than a pass over them
+  // Each step makes and drops long vectors, and fresh pages cost more than a pass over them.
+  detail::Pool pool;
   const PoolScope reuse(pool);
   const Scaling scaling = scaling_of(options);
   SparseOperator z(data, scaling);

@@ -25,14 +25,25 @@ void for_eigenvectors(const Spectrum& spectrum, const std::function<void(Index, 
   }
 }
 
+// Most columns of hashed features are empty, so the sums are over Z's columns, and find their rows last.
 Matrix squared_slopes_times(const Basis& basis, const Spectrum& spectrum, const Matrix& weights) {
-  Matrix sums(basis.predictors, weights.columns());
+  const Mixing& mixing = basis.mixing;
+  Matrix plain(basis.order(), weights.columns()), mixed(std::ssize(mixing.columns), weights.columns());
   for_eigenvectors(spectrum, [&](Index first, const Matrix& columns) {
     if (columns.empty()) return;
-    const Matrix squares = squared_entries(unit_slopes(basis, columns));
-    multiply({sums.rows(), sums.columns(), squares.columns(), rows_of(squares), rows_of(weights, first),
-              into(sums), Update::add});
+    const auto add_squares = [&](const Matrix& slopes, Matrix& sums) {
+      const Matrix squares = squared_entries(slopes);
+      multiply({sums.rows(), sums.columns(), squares.columns(), rows_of(squares), rows_of(weights, first),
+                into(sums), Update::add});
+    };
+    Matrix slopes = columns;
+    scale_rows(slopes, [&](Index i) { return basis.length[i]; });
+    add_squares(slopes, plain);
+    if (mixed.rows() > 0) add_squares(product(mixing.slopes, slopes), mixed);
   });
+  Matrix sums(basis.predictors, weights.columns());
+  for (Index i = 0; i < plain.rows(); ++i) std::copy_n(plain[i], sums.columns(), sums[basis.active[i]]);
+  for (Index i = 0; i < mixed.rows(); ++i) std::copy_n(mixed[i], sums.columns(), sums[mixing.columns[i]]);
   return sums;
 }
 

@@ -47,13 +47,14 @@ bool Crew::wait_for(std::chrono::milliseconds limit) {
 
 void Crew::serve(int member, long last_round) {
   const auto has_news = [&] { return round_ != last_round; };
-  for (;;) {
-    poll(has_news);
+  for (bool has_worked = true;;) {
+    if (has_worked) poll(has_news);  // one who was left out of a team is likely to be left out of the next
     auto lock = acquire(mutex_);
     started_.wait(lock, has_news);
     last_round = round_;
     if (!job_) return;
-    if (member >= size_) continue;
+    has_worked = member < size_;
+    if (!has_worked) continue;
     const std::function<void(int)>& job = *job_;
     lock.unlock();
     job(member);
