@@ -220,3 +220,11 @@ def test_ctrl_c_stops_it(run_python):
         """
     )
     assert float(finished.stdout) < 10, finished.stderr
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson", "huber"])
+def test_a_family_refuses_dependent_unpenalised_columns(family):
+    X, y, _ = indicators(500, 50, 3)
+    X = sparse.hstack([X, X[:, [1]] + X[:, [2]]])
+    with pytest.raises(ValueError, match="'x1', 'x2', 'x50' are linearly dependent"):
+        rk.fit(X, y > 0, 1, family=family, unpenalized=[1, 2, 50], solver="iterative")

@@ -28,6 +28,16 @@ Penalty with_all_penalized(const Scaling& scaling) {
   return penalty;
 }
 
+// An operator that does project them out refuses dependent ones, whatever the weights. That takes a product
+// with X for each, so very many go unchecked.
+void check_unpenalized(const Data& data, const Scaling& scaling) {
+  constexpr Index kMostChecked = 1000;
+  if (scaling.penalty && std::ranges::count(scaling.penalty->factors, 0.0) > 0 &&
+      count_dense_columns(scaling, data.x.columns) <= kMostChecked) {
+    const SparseOperator projected(data, scaling);
+  }
+}
+
 class SparseDesign final : public SingleDesign {
  public:
   SparseDesign(const Data& data, const Scaling& scaling, const std::function<void(double)>* progress)
@@ -139,6 +149,7 @@ std::unique_ptr<SingleDesign> sparse_design(const Data& data, const Scaling& sca
                                             const std::function<void(double)>* progress) {
   check_tables(data);
   if (scaling.penalty) check_penalty(*scaling.penalty, data.x.columns);
+  check_unpenalized(data, scaling);
   return std::make_unique<SparseDesign>(data, scaling, progress);
 }
 
