@@ -29,11 +29,20 @@ class Scoreboard:
 
     def report(self) -> str:
         """The machine, the tables and a count of the verdicts."""
-        speed = [row for race, times in self._races.values() for row in _rows(race, times)]
-        verdicts = Counter(row[-1] for row in speed + self._memory if row[-1])
+        from races import LEADING, TOPICS  # which loads NumPy, and so waits until conftest.py has set its kernel
+
+        names = {"Twenty rows to choose by": LEADING} | {
+            topic: [race.name for race in races if race.name not in LEADING] for topic, races in TOPICS.items()
+        }
+        tables = {
+            title: [row for name in each if name in self._races for row in _rows(*self._races[name])]
+            for title, each in names.items()
+        }
+        verdicts = Counter(row[-1] for rows in (*tables.values(), self._memory) for row in rows if row[-1])
+        header = ["work", "ours", "peer", "its time", "ratio", "must", "goal", "verdict"]
         parts = [
             _machine(),
-            _table(["work", "ours", "peer", "its time", "ratio", "must", "goal", "verdict"], speed),
+            *(f"### {title}\n\n{_table(header, rows)}" for title, rows in tables.items() if rows),
             _table(["peak memory added", "base size", "ten times", "limit", "verdict"], self._memory),
             ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common()),
         ]
