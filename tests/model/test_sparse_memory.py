@@ -49,3 +49,13 @@ def test_empty_columns_cost_standard_errors_little(megabytes):
         fit = rk.fit(X, random.standard_normal(100), 1, solver="direct")
     """
     assert megabytes(setup, "fit.se") < 250  # 64 eigenvectors of this length would take 512
+
+
+def test_memory_does_not_grow_with_the_steps_of_a_team(megabytes):
+    setup = """
+        n = 40_000  # Differences of neighbours are ill conditioned, so a small k takes many steps.
+        steps = sparse.diags_array([1.0, -1.0], offsets=[0, -1], shape=(n + 1, n))
+        X, y = sparse.vstack([steps] * 3, format="csr"), random.standard_normal(3 * (n + 1))
+        rk.fit(X, y, 10, scale="none", threads=2)
+    """
+    assert megabytes(setup, 'rk.fit(X, y, 3e-3, scale="none", threads=2)') < 50

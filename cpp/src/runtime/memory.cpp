@@ -42,11 +42,16 @@ void* fence(void* block, [[maybe_unused]] std::size_t used, [[maybe_unused]] std
 
 void*& link_of(void* block) { return *static_cast<void**>(block); }
 
+// The pool that was in force when a block was made, which is noted two words before it. No other takes the
+// block, or a pool would grow by every block that other threads make and its own thread drops.
+void*& maker_of(void* block) { return link_of(static_cast<void**>(block) - 2); }
+
 // Aligned by hand, with the true start kept just before the block: aligned new is several times slower.
 void* allocate_aligned(std::size_t bytes, std::size_t alignment) {
   char* start = static_cast<char*>(::operator new(bytes + alignment));
   char* block = start + alignment - reinterpret_cast<std::uintptr_t>(start) % alignment;
   link_of(block - sizeof(void*)) = start;
+  maker_of(block) = current_pool;
   return block;
 }
 
@@ -88,7 +93,7 @@ void* detail::allocate(std::size_t bytes) {
 void detail::release(void* block, std::size_t bytes) noexcept {
   const int size = size_class(bytes);
   Pool* const pool = current_pool;
-  if (!pool || size >= Pool::kClasses) return release_for_good(block, bytes);
+  if (!pool || size >= Pool::kClasses || maker_of(block) != pool) return release_for_good(block, bytes);
   link_of(fence(block, sizeof(void*), std::size_t{1} << size)) = std::exchange(pool->lists[size], block);
 }
 
