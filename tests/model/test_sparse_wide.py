@@ -6,7 +6,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import ridgekit as rk
@@ -173,3 +173,12 @@ def test_moments_keep_sparse_rows(kinds):
     stored = pickle.dumps(moments)
     assert (len(stored) < X.nbytes / 4) == (first is not np.asarray)
     assert_near(pickle.loads(stored).fit().coef, rk.fit(X, y, weights=weights).coef, 1e-6)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson", "huber"])
+@pytest.mark.parametrize("k", [1, "auto"])
+@pytest.mark.parametrize("kind", [sparse.csr_array, np.asarray])
+@pytest.mark.parametrize("columns", [2, 20])
+def test_nothing_to_fit_gives_zeros(family, k, kind, columns):
+    fit = rk.fit(kind(np.zeros((6, columns))), [1, 0, 1, 1, 0, 1], k, family=family, intercept=False)
+    assert_array_equal(fit.coef, np.zeros(columns))

@@ -115,7 +115,7 @@ Vector gather(const Vector& values, std::span<const Index> places, Index offset)
 // A narrow block of 3,072 numbers fills most of a 32 KiB L1 cache. A wide one cannot fit there, and takes the
 // 192 rows at which the pass over the sums that it updates costs only a few percent.
 Index block_rows(Index columns) {
-  return columns <= 64 ? std::clamp<Index>(3072 / padded(columns), 64, 256) : 192;
+  return columns <= 64 ? std::clamp<Index>(3072 / std::max(padded(columns), kPadding), 64, 256) : 192;
 }
 
 }  // namespace ridgekit
