@@ -29,10 +29,14 @@ class Scoreboard:
 
     def report(self) -> str:
         """The machine, the tables and a count of the verdicts."""
-        from races import LEADING, TOPICS  # which loads NumPy, and so waits until conftest.py has set its kernel
+        from races import (
+            LEADING,
+            TOPICS,
+        )  # which loads NumPy, and so waits until conftest.py has set its kernel
 
         names = {"Twenty rows to choose by": LEADING} | {
-            topic: [race.name for race in races if race.name not in LEADING] for topic, races in TOPICS.items()
+            topic: [race.name for race in races if race.name not in LEADING]
+            for topic, races in TOPICS.items()
         }
         tables = {
             title: [row for name in each if name in self._races for row in _rows(*self._races[name])]

@@ -5,8 +5,10 @@ its public names, and are why its version has an upper bound: the `_state` argum
 remembers, and the layer named "data" that tells the parser what "." stands for.
 """
 
+import itertools
 import math
-from collections.abc import Mapping, MutableMapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -125,10 +127,35 @@ def code_terms(
     terms: Sequence[Sequence[str]], has_intercept: bool, values: Mapping[str, Any], rows: int
 ) -> tuple[tuple[str, ...], Array, list[Piece]]:
     """The names, columns and pieces of terms whose factors have these `values`, without the intercept's."""
-    alone = [term[0] for term in terms if len(term) == 1 and _is_plain_column(values[term[0]])]
-    if alone and len(alone) == len(terms):  # Nothing to code. formulaic would copy each column three times.
-        pieces = [Piece(text, range(at, at + 1), {text: 1}, {}) for at, text in enumerate(alone)]
-        return tuple(alone), np.array([values[text] for text in alone], dtype=np.float64).T, pieces
+    # A column of numbers that is in no other term needs no coding, and formulaic would copy it three times.
+    uses = Counter(text for term in terms for text in term)
+    is_plain = [len(term) == uses[term[0]] == 1 and _is_plain_column(values[term[0]]) for term in terms]
+    others = [term for term, plain in zip(terms, is_plain, strict=True) if not plain]
+    table, structure = (
+        _model_matrix(others, has_intercept, values, rows) if others else (np.empty((rows, 0)), [])
+    )
+
+    names: list[str] = []
+    pieces: list[Piece] = []
+    columns: list[Array] = []
+    coded_terms, coded_columns = iter(structure), iter(table.T)
+    for term, plain in zip(terms, is_plain, strict=True):
+        if plain:
+            pieces.append(Piece(term[0], range(len(names), len(names) + 1), {term[0]: 1}, {}))
+            names.append(term[0])
+            columns.append(values[term[0]])
+        else:
+            coded = next(coded_terms)
+            pieces += _pieces(coded, len(names), values)
+            names += coded.columns
+            columns += itertools.islice(coded_columns, len(coded.columns))
+    return tuple(names), np.array(columns, dtype=np.float64).T if any(is_plain) else table, pieces
+
+
+def _model_matrix(
+    terms: Sequence[Sequence[str]], has_intercept: bool, values: Mapping[str, Any], rows: int
+) -> tuple[Array, Sequence[Any]]:
+    """formulaic's columns, and how it coded each term."""
     # The intercept decides whether a category loses a level, but its column is the core's business.
     intercept = [Term([Factor("1", eval_method="literal")])] if has_intercept else []
     spec = Formula.from_spec([*intercept, *(Term(map(Factor, term)) for term in terms)], ordering="none")
@@ -138,30 +165,26 @@ def code_terms(
         )
     except FormulaicError as error:
         raise ValueError(str(error)) from error
-    names = tuple(matrix.model_spec.column_names)[len(intercept) :]
-    pieces = _pieces(matrix.model_spec.structure[len(intercept) :], values)
-    return names, np.asarray(matrix, dtype=np.float64)[:, len(intercept) :], pieces
+    first = len(intercept)
+    return np.asarray(matrix, dtype=np.float64)[:, first:], matrix.model_spec.structure[first:]
 
 
 def _is_plain_column(value: Any) -> bool:
     return type(value) is np.ndarray and value.ndim == 1
 
 
-def _pieces(structure: Sequence[Any], values: Mapping[str, Any]) -> list[Piece]:
-    pieces, start = [], 0
-    for coded in structure:
-        term = ":".join(factor.expr for factor in coded.term.factors)
-        for scoped in coded.scoped_terms:
-            widths, is_reduced = {}, {}
-            for each in scoped.factors:
-                text = each.factor.expr
-                widths[text] = _full_width(values[text]) - each.reduced
-                if names_its_columns(values[text]) and values[text].__formulaic_metadata__.spans_intercept:
-                    is_reduced[text] = each.reduced
-            stop = start + math.prod(widths.values())
-            pieces.append(Piece(term, range(start, stop), widths, is_reduced))
-            start = stop
-    return pieces
+def _pieces(coded: Any, start: int, values: Mapping[str, Any]) -> Iterator[Piece]:
+    term = ":".join(factor.expr for factor in coded.term.factors)
+    for scoped in coded.scoped_terms:
+        widths, is_reduced = {}, {}
+        for each in scoped.factors:
+            text = each.factor.expr
+            widths[text] = _full_width(values[text]) - each.reduced
+            if names_its_columns(values[text]) and values[text].__formulaic_metadata__.spans_intercept:
+                is_reduced[text] = each.reduced
+        stop = start + math.prod(widths.values())
+        yield Piece(term, range(start, stop), widths, is_reduced)
+        start = stop
 
 
 def _full_width(value: Any) -> int:

@@ -54,7 +54,8 @@ def code_sparse_terms(
     templates, table, small_pieces = code_terms(terms, has_intercept, {**values, **stand_ins}, rows)
 
     names: list[str] = []
-    pieces, sources, targets = [], [], []
+    pieces = []
+    targets: dict[int, Array | int] = {}  # for a column of the table, the one that each row's entry goes to
     for small in small_pieces:
         dealt = {
             text: dummies[text].columns(small.is_reduced[text]) for text in small.widths if text in dummies
@@ -67,10 +68,8 @@ def code_sparse_terms(
         names += [""] * len(piece.columns)
         steps = dict(zip(widths, itertools.accumulate(widths.values(), int.__mul__, initial=1), strict=False))
         # A row's place in the piece, as far as its levels decide it, and that of each combination of levels.
-        place, has_entry = np.zeros(rows, dtype=np.int64), np.ones(rows, dtype=np.bool_)
-        for text, (_, codes) in dealt.items():
-            place += steps[text] * codes
-            has_entry &= codes >= 0
+        place = sum(steps[text] * codes for text, (_, codes) in dealt.items())
+        has_entry = np.all([codes >= 0 for _, codes in dealt.values()], axis=0)
         for source in small.columns:
             at = np.unravel_index(source - small.columns.start, list(small.widths.values()), order="F")
             index = dict(zip(widths, map(int, at), strict=True))
@@ -88,15 +87,20 @@ def code_sparse_terms(
                 ]
             for column, name in named:
                 names[column] = name
-            sources.append(source)
-            targets.append(np.where(has_entry, first + place, -1))
-    return tuple(names), _by_rows(table[:, sources], np.column_stack(targets), len(names)), pieces
+            targets[source] = np.where(has_entry, first + place, -1) if dealt else first
+    return tuple(names), _by_rows(table, targets, len(names)), pieces
 
 
-def _by_rows(entries: Array, columns: Array, width: int) -> Sparse:
-    """The matrix whose rows have these entries in these columns, where -1 is no column."""
-    kept = (columns >= 0) & (entries != 0)
-    starts = np.concatenate([[0], np.cumsum(np.count_nonzero(kept, axis=1))])
-    return Sparse(
-        sparse.csr_matrix((entries[kept], columns[kept], starts), (len(entries), width)), is_coded=True
-    )
+def _by_rows(table: Array, targets: Mapping[int, Array | int], width: int) -> Sparse:
+    """The matrix that has the table's entries in their `targets`, where -1 is no column."""
+    entries = np.array(table if len(targets) == table.shape[1] else table[:, list(targets)], order="C")
+    columns = np.empty(entries.shape, dtype=np.int32)
+    columns[:] = [each if isinstance(each, int) else 0 for each in targets.values()]
+    for at, each in enumerate(targets.values()):
+        if not isinstance(each, int):
+            columns[:, at] = np.maximum(each, 0)
+            entries[each < 0, at] = 0
+    starts = np.arange(len(entries) + 1) * len(targets)
+    matrix = sparse.csr_matrix((entries.ravel(), columns.ravel(), starts), (len(entries), width))
+    matrix.eliminate_zeros()
+    return Sparse(matrix, is_coded=True)
