@@ -29,10 +29,8 @@ class Scoreboard:
 
     def report(self) -> str:
         """The machine, the tables and a count of the verdicts."""
-        from races import (
-            LEADING,
-            TOPICS,
-        )  # which loads NumPy, and so waits until conftest.py has set its kernel
+        # This loads NumPy, and so waits until conftest.py has set its kernel.
+        from races import LEADING, TOPICS
 
         names = {"Twenty rows to choose by": LEADING} | {
             topic: [race.name for race in races if race.name not in LEADING]
