@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+import scipy.sparse
 from sklearn.model_selection import KFold, RepeatedKFold, ShuffleSplit, TimeSeriesSplit
 
 import reference as ref
@@ -112,3 +113,26 @@ def test_a_bad_value_is_named():
     X[200, 3] = np.inf
     with pytest.raises(ValueError, match="row 200"):
         rk.fit(X, y, "cv")
+
+
+def held_out_error(A, y, penalised, folds, k):
+    errors = []
+    for train, test in folds:
+        rows = np.vstack([A[train], np.sqrt(min(k, 1e20)) * np.diag(penalised)])
+        coef = np.linalg.lstsq(rows, np.r_[y[train], np.zeros(len(penalised))], rcond=1e-14)[0]
+        errors += list(y[test] - A[test] @ coef)
+    return np.mean(np.square(errors))
+
+
+@pytest.mark.parametrize("rows", [24, ROWS])
+@pytest.mark.parametrize("controls", [0, 1])
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+def test_a_fold_counts_although_k_cannot_change_its_error(rows, controls, form):
+    """The first folds train on the time before a policy began."""
+    random = np.random.default_rng(3)
+    X = np.column_stack([np.arange(rows) > 0.55 * rows, random.standard_normal((rows, controls))])
+    y = 3 * X.sum(axis=1) + random.standard_normal(rows)
+    folds = list(TimeSeriesSplit(4).split(X))
+    fit = rk.fit(form(X), y, "cv", cv=folds, scale="none", unpenalized=[1] * controls)
+    A = np.column_stack([X, np.ones(rows)])
+    assert fit.cv_error == pytest.approx(held_out_error(A, y, np.eye(2 + controls)[0], folds, fit.k))

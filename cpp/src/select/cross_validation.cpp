@@ -36,14 +36,12 @@ class FoldTrainer {
       factors_ = split.factor_pieces();
   }
 
-  // Its spectrum is empty if its error does not depend on k.
   TrainedFold train(Index fold) const {
     const Data test = with_rows(data_, split_.folds()[fold].test);
     if (test.size() == 0) return {};
     Problem problem = reduce_fold(fold);
     Spectrum spectrum = decompose(problem.basis, problem.reduction, Detail::vectors).spectrum;
     TrainedFold trained{test, std::move(problem.basis), std::move(spectrum)};
-    if (trained.spectrum.rank() == 0) return {};
     // Fewer rows than columns are sooner scored one by one.
     const bool is_tall = test.size() > data_.x.columns;
     if (const auto sums = split_.sums_of(is_tall ? split_.test_pieces(fold) : Buffer<Index>())) {
@@ -101,16 +99,16 @@ void cross_validated_k(const Data& data, const Problem& whole, const Tuning& tun
   const double operations = split.has_sums() ? 40 * static_cast<double>(count) * std::pow(order, 3) : 0;
   parallel_blocks(count, 1, threads_for(operations),
                   [&](Index fold, Index) { trained[fold] = trainer.train(fold); });
-  std::erase_if(trained, [](const TrainedFold& fold) { return fold.spectrum.rank() == 0; });
-  if (trained.empty())
-    throw UndefinedRule(Status::too_few_rows, "cv needs a fold with test rows, and training rows that vary");
+  std::erase_if(trained, [](const TrainedFold& fold) { return fold.test.size() == 0; });
 
   double nearest = kInfinity, farthest = 0, weight = 0;
   for (const TrainedFold& fold : trained) {
-    nearest = std::min(nearest, fold.spectrum.lam.back());
-    farthest = std::max(farthest, fold.spectrum.lam.front());
+    for (const double lam : fold.spectrum.lam)
+      nearest = std::min(nearest, lam), farthest = std::max(farthest, lam);
     weight += fold.weight;
   }
+  if (farthest == 0)
+    throw UndefinedRule(Status::too_few_rows, "cv needs a fold with test rows, and training rows that vary");
   const auto curves = [&](std::span<const double> at, std::span<const Index> targets, double&) {
     Matrix sums(std::ssize(targets), std::ssize(at));
     for (const TrainedFold& fold : trained) add(sums, fold.errors(at, targets));
