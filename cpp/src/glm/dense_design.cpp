@@ -182,7 +182,7 @@ class DenseDesign final : public SingleDesign {
     }
     if (n_ * order <= kCachedSize) return store_rows();
     // The sums give the first Hessian if the intercept alone has been projected out.
- if (!basis.intercept || basis.order() < basis.predictors) return;
+    if (!basis.intercept || basis.order() < basis.predictors) return;
     gram = Matrix(order, order);
     for (Index i = 0; i < basis.predictors; ++i) {
       for (Index j = i; j < basis.predictors; ++j)
