@@ -136,3 +136,16 @@ def test_a_fold_counts_although_k_cannot_change_its_error(rows, controls, form):
     fit = rk.fit(form(X), y, "cv", cv=folds, scale="none", unpenalized=[1] * controls)
     A = np.column_stack([X, np.ones(rows)])
     assert fit.cv_error == pytest.approx(held_out_error(A, y, np.eye(2 + controls)[0], folds, fit.k))
+
+
+@pytest.mark.parametrize("outlier", [1e8, 1e9, 1e10])
+def test_an_outlier_that_is_only_trained_on(outlier):
+    """It ruins least squares, whose error then swamps that at a large k."""
+    random = np.random.default_rng(4)
+    X, y = random.standard_normal((ROWS, 6)), random.standard_normal(ROWS)
+    y[0] = outlier
+    folds = list(TimeSeriesSplit(4).split(X))
+    fit = rk.fit(X, y, "cv", cv=folds, scale="none", intercept=False)
+    error = partial(held_out_error, X, y, np.ones(6), folds)
+    assert fit.cv_error == pytest.approx(error(fit.k))
+    assert fit.cv_error <= min(map(error, np.logspace(6, 16, 50))) * (1 + 1e-6)

@@ -19,7 +19,7 @@ struct TrainedFold {
 
   Matrix errors(std::span<const double> ks, std::span<const Index> targets) const {
     const Matrix lost = lost_at(spectrum, ks);
-    if (summed) return summed->at(spectrum, targets, lost);
+    if (auto sums = summed ? summed->at(spectrum, targets, lost) : std::nullopt) return std::move(*sums);
     return holdout_errors({TableRows(test, basis, spectrum), spectrum}, targets, lost).sums;
   }
 };

@@ -31,8 +31,7 @@ std::optional<SummedErrors> SummedErrors::of(const ShiftedSums& test, const Basi
   ols = about_shift(std::move(ols), basis, shift);
   for (Index t = 0; t < m; ++t) ols[p][t] += (basis.centre[p + t] - shift[p + t]) + basis.remainder[p + t];
 
-  // e'e = y'y − b'(A'y + A'e). The error at any k is expected to be at least the training rows' RSS, pro
-  // rata.
+  // e'e = y'y − b'(A'y + A'e).
   SummedErrors errors;
   Matrix gradient = product(own, ols);  // becomes A'e
   for (Index t = 0; t < m; ++t) {
@@ -43,9 +42,9 @@ std::optional<SummedErrors> SummedErrors::of(const ShiftedSums& test, const Basi
       squares -= ols[j][t] * (with_y + gradient[j][t]);
       size += square(ols[j][t]) * own[j][j];
     }
-    const double least = std::min(squares, spectrum.rss[t] * products.weight() / basis.weight);
-    if (!(rss_rounding(products.squares[p + t], size, 1.0) <= kPromisedError * least)) return {};
-    errors.at_zero_.push_back(squares);
+    const double least = rss_rounding(products.squares[p + t], size, 1.0) / kPromisedError;
+    if (!(squares >= least)) return {};
+    errors.at_zero_.push_back(squares), errors.least_.push_back(least);
   }
   const Matrix to_v = about_shift(on_centred_rows(basis, spectrum.vectors), basis, shift);
   errors.curvature_ = transposed_product(to_v, product(own, to_v));
@@ -53,7 +52,8 @@ std::optional<SummedErrors> SummedErrors::of(const ShiftedSums& test, const Basi
   return errors;
 }
 
-Matrix SummedErrors::at(const Spectrum& spectrum, std::span<const Index> targets, const Matrix& lost) const {
+std::optional<Matrix> SummedErrors::at(const Spectrum& spectrum, std::span<const Index> targets,
+                                       const Matrix& lost) const {
   const Index rank = lost.rows(), ks = lost.columns();
   Matrix sums(std::ssize(targets), ks), w(rank, ks), curved(rank, ks);
   for (Index row = 0; row < sums.rows(); ++row) {
@@ -67,6 +67,7 @@ Matrix SummedErrors::at(const Spectrum& spectrum, std::span<const Index> targets
       for (Index j = 0; j < ks; ++j) sums[row][j] += w[c][j] * (twice + curved[c][j]);
     }
     for (Index j = 0; j < ks; ++j) sums[row][j] += at_zero_[t];
+    if (*std::min_element(sums[row], sums[row] + ks) < least_[t]) return {};
   }
   return sums;
 }
