@@ -149,3 +149,17 @@ def test_an_outlier_that_is_only_trained_on(outlier):
     error = partial(held_out_error, X, y, np.ones(6), folds)
     assert fit.cv_error == pytest.approx(error(fit.k))
     assert fit.cv_error <= min(map(error, np.logspace(6, 16, 50))) * (1 + 1e-6)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_narrow_dip_in_which_a_far_row_is_predicted_well(seed):
+    """That row's slope changes sign as k grows, and on either side its error is 1e12 times the others'."""
+    random = np.random.default_rng(seed)
+    common, own = random.standard_normal((2, 60))
+    X = np.column_stack([common + 0.3 * own, common - 0.3 * own])
+    y = X @ [3, -1] + 0.1 * random.standard_normal(60)
+    X[-1, 1] = 1e7
+    folds = [(np.arange(45), np.arange(45, 60))]
+    fit = rk.fit(X, y, "cv", cv=folds, scale="none", intercept=False)
+    assert fit.cv_error == pytest.approx(held_out_error(X, y, np.ones(2), folds, fit.k), rel=1e-5)
+    assert fit.cv_error < np.var(y)

@@ -35,7 +35,9 @@ struct Doubt {
 Doubt doubt_about(const CurveMinimum& found, std::span<const double> curve, const Vector& nodes,
                   Index target) {
   const Index last = std::ssize(nodes) - 1;
-  const double level = std::ranges::min(curve) + 8 * found.error;
+  // A dip between two nodes may lie below them all, by more than Clenshaw's recurrence can have rounded.
+  const double rounding = kEpsilon * square(static_cast<double>(last) / 2) * std::ranges::max(curve);
+  const double level = std::min(std::ranges::min(curve), found.value + rounding) + 8 * found.error;
   Doubt doubt{last, 0, target};
   for (Index i = 0; i <= last; ++i) {
     const Index before = std::max<Index>(i - 1, 0), after = std::min(i + 1, last);
