@@ -27,3 +27,10 @@ def test_the_command_line_may_drop_and_subtract_one_column(capsys):
     assert "on 3 predictors" in capsys.readouterr().out
     assert main(["fit", "hald", "--formula", "y ~ . - x5"]) == 2
     assert "no column 'x5'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("term", ["C(site)", "Q('site')"])
+def test_subtracting_a_column_in_another_form_is_refused(term):
+    with pytest.raises(ValueError, match="subtract `site`"):
+        rk.fit(f"y ~ . - w - {term}", FRAME)
+    assert rk.fit(f"y ~ site + x1 * {term} - {term}", FRAME).names[:2] == ["site[T.b]", "x1"]

@@ -60,7 +60,26 @@ class Formula(FormulaFactors):
         terms = [list(map(Factor._make, term)) for term in parsed.predictors]
         if repeated := [factor.text for factor in responses if [factor] in terms]:
             raise ValueError(f"{listing(repeated)} is on both sides of the formula")
-        return Formula(text, responses, terms, parsed.has_intercept)
+        formula = Formula(text, responses, terms, parsed.has_intercept)
+        formula._refuse_idle_subtraction()
+        return formula
+
+    def _refuse_idle_subtraction(self) -> None:
+        """Terms are matched by their text, so "y ~ . - C(site)" would leave site in the model."""
+        if "-" not in self.text:
+            return
+        wrapped = {
+            compile_factor(*factor).bare_column
+            for term in self.terms
+            for factor in term
+            if not factor.is_column
+        }
+        for text, is_column in written_factors(self.text):
+            name = None if is_column else compile_factor(text, False).bare_column
+            if name is not None and name not in wrapped and [Factor(name, True)] in self.terms:
+                raise ValueError(
+                    f"{show(text)} is not a term of the formula; to leave it out, subtract `{name}`"
+                )
 
     def to_json(self) -> dict[str, Any]:
         """The formula as JSON values."""
