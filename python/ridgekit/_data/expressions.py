@@ -18,6 +18,7 @@ from ridgekit._data.arrays import Array, reads_as_number
 from ridgekit._data.errors import show
 from ridgekit._data.formulaic_adapter import CONTRASTS, apply_transform
 from ridgekit._data.transforms import TRANSFORM_OPTIONS, fixed_form, state_from_json, state_to_json
+from ridgekit._support.runtime import parsing
 
 MAX_LENGTH = 1000
 MAX_NODES = 300
@@ -257,7 +258,8 @@ def _syntax_tree(text: str) -> ast.expr:
         raise ValueError(too_long)
     source = _STRING_OR_BACKTICKS.sub(lambda match: match[1] or f"Q({match[2]!r})", text)
     try:
-        tree = ast.parse(source.strip(), mode="eval").body
+        with parsing:
+            tree = ast.parse(source.strip(), mode="eval").body
     except (SyntaxError, RecursionError, MemoryError) as error:
         raise ValueError(f"cannot read {show(text)} in the formula") from error
     if sum(1 for _ in ast.walk(tree)) > MAX_NODES:

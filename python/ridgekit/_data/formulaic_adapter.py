@@ -23,6 +23,7 @@ from formulaic.utils.layered_mapping import LayeredMapping
 
 from ridgekit._data.arrays import Array
 from ridgekit._data.errors import show
+from ridgekit._support.runtime import parsing
 
 CONTRASTS: dict[str, Any] = {
     **{name: TRANSFORMS[name] for name in ("Treatment", "Sum", "Helmert", "Diff", "Poly")},
@@ -79,7 +80,8 @@ def parse_terms(text: str, available: Sequence[str]) -> Terms:
     """
     columns = LayeredMapping(dict.fromkeys(available), name="data")
     try:
-        parsed: Any = Formula.from_spec(text, parser=_PARSER, context=columns)
+        with parsing:
+            parsed: Any = Formula.from_spec(text, parser=_PARSER, context=columns)
     except (FormulaicError, SyntaxError, NameError, KeyError, RecursionError) as error:
         raise _unreadable(text, error, available) from error
     left, right = getattr(parsed, "lhs", SimpleFormula([])), getattr(parsed, "rhs", parsed)
@@ -160,9 +162,10 @@ def _model_matrix(
     intercept = [Term([Factor("1", eval_method="literal")])] if has_intercept else []
     spec = Formula.from_spec([*intercept, *(Term(map(Factor, term)) for term in terms)], ordering="none")
     try:
-        matrix = spec.get_model_matrix(
-            pd.DataFrame(index=pd.RangeIndex(rows)), context=values, output="numpy", na_action="ignore"
-        )
+        with parsing:  # of the "1"
+            matrix = spec.get_model_matrix(
+                pd.DataFrame(index=pd.RangeIndex(rows)), context=values, output="numpy", na_action="ignore"
+            )
     except FormulaicError as error:
         raise ValueError(str(error)) from error
     first = len(intercept)

@@ -1,4 +1,4 @@
-"""The `threads` argument, and the import of SciPy's LAPACK."""
+"""The `threads` argument, what threads must do in turn, and the import of SciPy's LAPACK."""
 
 import os
 import sys
@@ -6,12 +6,18 @@ import threading
 
 from ridgekit._support.checks import whole_number
 
-# A fork waits for the import: the child of a half-finished one would wait for its module locks for ever.
-_importing = threading.RLock()
-if sys.platform != "win32":
-    os.register_at_fork(
-        before=_importing.acquire, after_in_parent=_importing.release, after_in_child=_importing.release
-    )
+
+def _lock_that_forks_wait_for() -> "threading.RLock":
+    lock = threading.RLock()
+    if sys.platform != "win32":
+        os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+    return lock
+
+
+# The child of a half-finished import would wait for its module locks for ever.
+_importing = _lock_that_forks_wait_for()
+# Before Python 3.11.8, two threads inside ast.parse may raise SystemError (CPython's gh-106905).
+parsing = _lock_that_forks_wait_for()
 
 
 def thread_count(threads: int | None) -> int:
