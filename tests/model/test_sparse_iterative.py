@@ -101,6 +101,19 @@ def test_nor_is_it_for_a_shared_k_or_for_few_spare_rows(rows, targets):
         rk.fit(X, Y, "gcv", shared_k=True, solver="iterative")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["bootstrap", "twice", "noisy rare columns"])
+def test_a_close_least_squares_fit_is_no_sign_of_a_tiny_direction(kind):
+    X, y, _ = indicators(2500, 1500, 8, signal=0.3)
+    random, rows = np.random.default_rng(1), np.arange(2500)
+    if kind == "noisy rare columns":
+        y += random.standard_normal(2500) * np.minimum(X[:, 700:].sum(1), 3) ** 2
+    else:
+        rows = np.tile(rows, 2) if kind == "twice" else random.choice(rows, 2500)
+    fit = rk.fit(X[rows], y[rows], scale="none", solver="iterative")
+    assert fit.k == pytest.approx(rk.fit(X[rows].toarray(), y[rows], scale="none").k, rel=0.15)
+
+
 @pytest.mark.parametrize("k", ["auto", "reml"])
 @pytest.mark.parametrize("copies", [False, True])
 def test_wide_data_of_few_rows_get_the_exact_k(k, copies):

@@ -49,17 +49,24 @@ Report stage(const FitOptions& options, double from, double to) {
 
 // A safeguard against weak components that the estimate of k has missed, and whose part of y it took for
 // noise. Least squares would then leave far less noise than the fit does: a tenth less, and four standard
-// errors. `rss` is that of the targets from `first` on that share a k. Wide data need none, since there
-// Lanczos starts from y itself, and meets a component in proportion to y's part in it.
-void check_noise(const SparseOperator& z, Index first, std::span<const double> rss, double edf) {
-  const double free_rows = z.basis.free_rows(), dof = free_rows - static_cast<double>(z.columns());
+// errors. It also does if rare columns have noisier rows, but then the estimate has seen that. So what the
+// estimate left `unexplained` must exceed its RSS too, by a tenth of the fit's. `rss` is that of the targets
+// from `first` on that share a k. Wide data need none, since there Lanczos starts from y itself, and meets a
+// component in proportion to y's part in it.
+void check_noise(const SparseOperator& z, Index first, std::span<const double> rss, double edf,
+                 const Vector& unexplained) {
+  const Basis& basis = z.basis;
+  const double copies = basis.distinct_rows.empty() ? 0 : basis.sample_size - basis.distinct_rows[first];
+  const double free_rows = basis.free_rows() - copies, dof = free_rows - static_cast<double>(z.columns());
   if (z.is_wide || dof < 1) return;
-  double least = 0;
+  double least = 0, foreseen = 0;
   for (Index t = first; t < first + std::ssize(rss); ++t) {
     const Vector y = z.target(t);
     least += least_rss_found(z, y) + kSixDigits * dot(y, y);
+    foreseen += unexplained[t];
   }
-  const double noise = std::reduce(rss.begin(), rss.end()) / (free_rows - edf);
+  const double total = std::reduce(rss.begin(), rss.end()), noise = total / (free_rows - edf);
+  if (foreseen - least < 0.1 * total) return;
   if (least / dof >= 0.9 * std::exp(-4 * std::sqrt(2 / dof)) * noise) return;
   fail(Status::no_convergence,
        "the iterative solver cannot choose k, since y depends on a tiny difference between ",
@@ -77,8 +84,9 @@ Fit solve_each_target(const Data& data, const Choice& choice, const FitOptions& 
   const Index p = basis.predictors, m = basis.targets;
   basis.distinct_rows = count_distinct_rows(data, scaling.unpenalized());
   const double tuning = choice.method() == Method::given ? 0 : 0.8;  // its share of the time
-  auto [ks, lam, counts] = tuning > 0 ? estimate_k(choice, z, options.shared_k, stage(options, 0, tuning))
-                                      : EstimatedK{select_k(choice, basis, {}).k, {}, {}};
+  auto [ks, lam, counts, unexplained] =
+      tuning > 0 ? estimate_k(choice, z, options.shared_k, stage(options, 0, tuning))
+                 : EstimatedK{select_k(choice, basis, {}).k, {}, {}, {}};
   Fit fit;
   fit.coef = Matrix(m, p);
   fit.effects = basis.absorbed > 0 ? Matrix(m, data.levels.count) : Matrix();
@@ -95,7 +103,7 @@ Fit solve_each_target(const Data& data, const Choice& choice, const FitOptions& 
   for (Index t = 0; t < m && tuning > 0; t += together) {
     double edf = 0;
     for (Index c = 0; c < std::ssize(lam); ++c) edf += counts[c] * lam[c] / (lam[c] + ks[t]);
-    check_noise(z, t, std::span(rss).subspan(t, together), edf);
+    check_noise(z, t, std::span(rss).subspan(t, together), edf, unexplained);
   }
   fit.k = std::move(ks);
   fit.route.form = Route::Form::iterative;

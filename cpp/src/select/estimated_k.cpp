@@ -222,7 +222,7 @@ EstimatedK by_quadrature(const Choice& choice, SparseOperator& z, bool shared_k,
     }
     const std::vector<Component> eigenvalues = quadrature.eigenvalues();
     bool settled = wanted > kFirstSteps;
-    Vector ks;
+    Vector ks, unexplained;
     for (Trial& earlier : trials) {
       checkpoint();
       Buffer<Index> targets(together);
@@ -230,6 +230,7 @@ EstimatedK by_quadrature(const Choice& choice, SparseOperator& z, bool shared_k,
       std::vector<Component> components = eigenvalues;
       Vector rss(together);
       for (Index i = 0; i < together; ++i) rss[i] = quadrature.explain(targets[i], i, components);
+      unexplained.insert(unexplained.end(), rss.begin(), rss.end());
       Trial trial{0, spectrum_of(std::move(components), std::move(rss))};
       const Selected selected =
           select_k(choice, of_targets(z.basis, targets), trial.spectrum, {.shared_k = shared_k});
@@ -244,7 +245,7 @@ EstimatedK by_quadrature(const Choice& choice, SparseOperator& z, bool shared_k,
     }
     if (!settled) continue;
     Spectrum counted = spectrum_of(eigenvalues, {0.0});
-    return {std::move(ks), std::move(counted.lam), std::move(counted.counts)};
+    return {std::move(ks), std::move(counted.lam), std::move(counted.counts), std::move(unexplained)};
   }
   fail(Status::no_convergence, "the estimate of the criterion did not converge in ", kMostSteps,
        " steps, since the columns are too nearly dependent; give k as a number");
@@ -274,7 +275,7 @@ EstimatedK by_exact_spectrum(const Choice& choice, const SparseOperator& z, bool
   }
   Vector ks = select_k(choice, basis, spectrum, {.shared_k = shared_k}).k;
   for (double& k : ks) k = std::max(k, least_k(z));
-  return {std::move(ks), spectrum.lam, Vector(spectrum.rank(), 1.0)};
+  return {std::move(ks), spectrum.lam, Vector(spectrum.rank(), 1.0), spectrum.rss};
 }
 
 }  // namespace
@@ -286,7 +287,7 @@ bool can_estimate(const Choice& choice) {
 }
 
 EstimatedK estimate_k(const Choice& choice, SparseOperator& z, bool shared_k, const Report& report) {
-  if (z.basis.order() == 0) return {Vector(z.basis.targets, kInfinity), {}, {}};
+  if (z.basis.order() == 0) return {Vector(z.basis.targets, kInfinity), {}, {}, Vector(z.basis.targets, 0.0)};
   if (std::ranges::max(z.diagonal) > kMostSpread)
     fail(Status::no_convergence, "the iterative solver cannot choose k, since some ",
          z.is_wide ? "rows" : "columns", " are over ", std::sqrt(kMostSpread),

@@ -11,6 +11,7 @@ bool can_estimate(const Choice& choice);
 struct EstimatedK {
   Vector k;            // per target, and above 0
   Vector lam, counts;  // as in an estimated Spectrum
+  Vector unexplained;  // per target, the RSS that the estimate expects at k = 0
 };
 
 // Also counts the basis's distinct rows, where they are wide.
