@@ -241,3 +241,13 @@ def test_a_family_refuses_dependent_unpenalised_columns(family):
     X = sparse.hstack([X, X[:, [1]] + X[:, [2]]])
     with pytest.raises(ValueError, match="'x1', 'x2', 'x50' are linearly dependent"):
         rk.fit(X, y > 0, 1, family=family, unpenalized=[1, 2, 50], solver="iterative")
+
+
+@pytest.mark.parametrize("k", ["cv"])
+def test_with_a_family_copies_of_a_row_are_held_out_together(k):
+    X, y, _ = indicators(300, 400, 8, signal=0.4)
+    twice = np.tile(np.arange(300), 2)
+    options = {"family": "binomial", "scale": "none"}
+    fit = rk.fit(X[twice], y[twice] > 0, k, solver="iterative", **options)
+    # Twice the deviance takes twice the k. Other folds move it a little; copies that leak, a hundredfold.
+    assert 1 / 3 < fit.k / (2 * rk.fit(X.toarray(), y > 0, k, **options).k) < 3

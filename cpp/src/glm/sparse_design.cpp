@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "glm/design.hpp"
+#include "model/row_count.hpp"
 #include "model/terms.hpp"
 #include "reduce/conjugate_steps.hpp"
 #include "reduce/sparse_operator.hpp"
@@ -50,6 +51,7 @@ class SparseDesign final : public SingleDesign {
     is_iterative = true;
     cheap_hessians = true;
     basis = z_.basis;
+    basis.distinct_rows = count_distinct_rows(data, scaling.unpenalized());
     order = z_.columns() + basis.intercept;
     size = z_.column_lengths();
     for (Index c = 0; c < z_.columns(); ++c) {
