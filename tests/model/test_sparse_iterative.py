@@ -243,7 +243,7 @@ def test_a_family_refuses_dependent_unpenalised_columns(family):
         rk.fit(X, y > 0, 1, family=family, unpenalized=[1, 2, 50], solver="iterative")
 
 
-@pytest.mark.parametrize("k", ["cv"])
+@pytest.mark.parametrize("k", ["cv", "auto"])
 def test_with_a_family_copies_of_a_row_are_held_out_together(k):
     X, y, _ = indicators(300, 400, 8, signal=0.4)
     twice = np.tile(np.arange(300), 2)
@@ -251,3 +251,13 @@ def test_with_a_family_copies_of_a_row_are_held_out_together(k):
     fit = rk.fit(X[twice], y[twice] > 0, k, solver="iterative", **options)
     # Twice the deviance takes twice the k. Other folds move it a little; copies that leak, a hundredfold.
     assert 1 / 3 < fit.k / (2 * rk.fit(X.toarray(), y > 0, k, **options).k) < 3
+
+
+def test_with_a_family_a_frequency_table_is_tuned_as_its_cases_are():
+    random = np.random.default_rng(0)
+    level = random.integers(200, size=4000)
+    y = random.random(4000) < 1 / (1 + np.exp(-random.standard_normal(200)[level]))
+    (levels, classes), counts = np.unique([level, y], axis=1, return_counts=True)
+    X, options = sparse.eye_array(200, format="csr"), {"family": "binomial", "scale": "none"}
+    fit = rk.fit(X[levels], classes, weights=counts, solver="iterative", **options)
+    assert 1 / 2 < fit.k / rk.fit(X[level].toarray(), y, **options).k < 2

@@ -1,6 +1,7 @@
 #include "glm/estimator.hpp"
 
 #include <cmath>
+#include <random>
 
 #include "fit/fitting.hpp"
 #include "glm/counted_rows.hpp"
@@ -31,14 +32,18 @@ bool is_iterative(const Data& data, const Glm& glm, const Choice* choice, Solver
   return n * p * std::min(n, p) > kMostDenseOperations || !can_reduce(data);
 }
 
+constexpr Index kFolds = 5, kEnoughTestRows = 20'000;
+
 // Five folds by a fixed scramble of the rows, of which only as many are tried as give 20,000 test rows.
-Buffer<Fold> scrambled_folds(const Data& data, Buffer<Index>& rows) {
-  constexpr Index kFolds = 5, kEnoughTestRows = 20'000;
+// Copies go with their original.
+Buffer<Fold> scrambled_folds(const Data& data, bool has_copies, Buffer<Index>& rows) {
   const Index n = data.size();
+  const Buffer<Index> originals = has_copies ? find_copies(data.x, present_rows(data).rows) : Buffer<Index>();
+  const auto fold_of = [&](Index i) {
+    return static_cast<Index>((probe(originals.empty() ? i : originals[i], 0) + 1) / 2 * kFolds) % kFolds;
+  };
   Buffer<Index> order;
-  const Buffer<Index> starts = sort_by_code(
-      data, [](Index i) { return static_cast<Index>((probe(i, 0) + 1) / 2 * kFolds) % kFolds; }, kFolds,
-      order);
+  const Buffer<Index> starts = sort_by_code(data, fold_of, kFolds, order);
   for (Index i = 0; i < 2 * n; ++i) rows.push_back(order.empty() ? data.rows[i % n] : order[i % n]);
   Buffer<Fold> folds;
   for (Index fold = 0; fold < kFolds && starts[fold] < kEnoughTestRows; ++fold) {
@@ -46,6 +51,22 @@ Buffer<Fold> scrambled_folds(const Data& data, Buffer<Index>& rows) {
     folds.push_back({{rows.data(), last, n - (last - first)}, {rows.data(), first, last - first}});
   }
   return folds;
+}
+
+// The same for a frequency table, whose cases are dealt out: each fold's share of each row.
+Buffer<Vector> dealt_cases(const Vector& counts, Index rows) {
+  constexpr double kMostCases = 1e15;
+  Buffer<Vector> shares(std::min(kFolds, ceil_divide(kFolds * kEnoughTestRows, rows)), Vector(rows));
+  std::mt19937_64 random;
+  for (Index i = 0; i < rows; ++i) {
+    const double count = std::min(counts[i], kMostCases);
+    Index left = static_cast<Index>(count), folds = kFolds;
+    for (Vector& share : shares) {
+      const Index dealt = std::binomial_distribution<Index>(left, 1 / static_cast<double>(folds--))(random);
+      share[i] = static_cast<double>(dealt) / count, left -= dealt;
+    }
+  }
+  return shares;
 }
 
 }  // namespace
@@ -147,8 +168,13 @@ Tuned GlmEstimator::tune_k(Method method) {
   Buffer<Index> rows;
   if (method == Method::cv)
     return tune_by_folds(newton_, data_, folds_to_use(data_, options_.folds, has_copies, rows));
-  if (design_->is_iterative) return tune_by_folds(newton_, data_, scrambled_folds(data_, rows));
   Vector leaving = case_shares();
+  if (design_->is_iterative) {
+    if (leaving.empty()) return tune_by_folds(newton_, data_, scrambled_folds(data_, has_copies, rows));
+    const Buffer<Vector> shares = dealt_cases(newton_.responses.weights, data_.size());
+    const Selection all = selection(data_, 0, data_.size());
+    return tune_by_folds(newton_, data_, Buffer<Fold>(shares.size(), Fold{all, all}), shares);
+  }
   if (leaving.empty() && has_copies && method == Method::automatic) {
     const auto [present, weights] = present_rows(data_);
     const Buffer<Index> originals = find_copies(data_.x, present);

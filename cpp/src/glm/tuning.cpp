@@ -150,24 +150,28 @@ Tuned tune(Newton& newton, Method method, const PerLane<bool>& wanted, const Vec
 
 // A fold is the same problem with other weights, so each starts from the last one's minimum. η is kept for
 // the rows without weight too, and is their prediction.
-Tuned tune_by_folds(Newton& newton, const Data& data, std::span<const Fold> folds) {
+Tuned tune_by_folds(Newton& newton, const Data& data, std::span<const Fold> folds,
+                    std::span<const Vector> shares) {
   GlmResponses& responses = newton.responses;
   const Vector weights = responses.weights;
   Buffer<Index> place(data.x.rows, -1);
   for (Index i = 0; i < data.size(); ++i) place[data.rows[i]] = i;
-  const auto weigh = [&](const Selection& rows) {
+  const auto weigh = [&](Index fold, bool tests) {
+    const Selection& rows = tests ? folds[fold].test : folds[fold].train;
     std::ranges::fill(responses.weights, 0.0);
     for (Index i = 0; i < rows.count; ++i) {
       if (const Index at = place[rows[i]]; at >= 0) responses.weights[at] += weights[at];
     }
+    for (Index i = 0; !shares.empty() && i < data.size(); ++i)
+      responses.weights[i] *= tests ? shares[fold][i] : 1 - shares[fold][i];
     newton.forget_rows();
     return std::reduce(responses.weights.begin(), responses.weights.end());
   };
   const Tuned tuned = search(newton, Method::cv, {true}, [&](const PerLane<>& ks) {
     double error = 0, fitted = 0, removable = 0, tested = 0;
     bool is_lowest = true;
-    for (const Fold& fold : folds) {
-      const double trained = weigh(fold.train);
+    for (Index fold = 0; fold < std::ssize(folds); ++fold) {
+      const double trained = weigh(fold, false);
       if (trained == 0) fail(Status::too_few_rows, "a fold of cv has no training rows");
       newton.converge(ks, kFoldAccuracy);
       if (newton.status[0] == Status::separated) {
@@ -178,7 +182,7 @@ Tuned tune_by_folds(Newton& newton, const Data& data, std::span<const Fold> fold
       const double own = responses.sum(responses.losses().fitted, 0) / trained;
       removable = std::max(removable, newton.removable_shares()[0]);
       is_lowest &= is_saturated(newton, 0);
-      const double weight = weigh(fold.test);
+      const double weight = weigh(fold, true);
       error += responses.sum(responses.losses().fitted, 0), fitted += own * weight, tested += weight;
     }
     if (tested == 0) throw UndefinedRule(Status::too_few_rows, "cv needs a fold with test rows");

@@ -32,6 +32,8 @@ struct Tuned {
 // For auto, loo and reml, in the lanes that are `wanted`.
 Tuned tune(Newton& newton, Method method, const PerLane<bool>& wanted, const Vector& leaving = {});
 // For a single problem. The folds name rows of the table, of which `data` selects those that Newton has.
-Tuned tune_by_folds(Newton& newton, const Data& data, std::span<const Fold> folds);
+// With `shares`, a fold tests that share of each row's weight, and trains on the rest.
+Tuned tune_by_folds(Newton& newton, const Data& data, std::span<const Fold> folds,
+                    std::span<const Vector> shares = {});
 
 }  // namespace ridgekit
