@@ -9,12 +9,13 @@ namespace {
 using Progress = std::function<void(Index, Index)>;
 
 PenaltyAndLevels make_penalty(const std::optional<Doubles>& factors,
-                              const std::vector<std::pair<Indexes, Doubles>>& recodings,
+                              const std::vector<std::tuple<Indexes, Doubles, Indexes>>& recodings,
                               const std::optional<Indexes>& scale_groups, Index levels) {
   const auto copy = [](const auto& array) { return std::vector(array.data(), array.data() + array.size()); };
   PenaltyAndLevels penalty;
   if (factors) penalty.factors = copy(*factors);
-  for (const auto& [columns, matrix] : recodings) penalty.recodings.push_back({copy(columns), copy(matrix)});
+  for (const auto& [columns, matrix, whole] : recodings)
+    penalty.recodings.push_back({copy(columns), copy(matrix), copy(whole)});
   if (scale_groups) penalty.scale_groups = copy(*scale_groups);
   penalty.levels = levels;
   return penalty;

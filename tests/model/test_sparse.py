@@ -238,8 +238,24 @@ def ratings():
         ("y ~ 0 + C(user) + C(site, Sum) + poly(x, 2)", {}),
         ("y ~ C(item):site + poly(x, 2):C(user)", {"scale": "none"}),
         ("y ~ C(user) + C(item) + x + site", {"unpenalized": ["user", "site"]}),
+        ("y ~ x * C(user) + x * C(item)", {}),
+        (f"y ~ 0 + C(item, levels={list(range(113))}) + C(user, levels={list(range(133))})", {}),
+        ("y ~ I(1 * (x > 2005)) * C(user)", {}),
+        ("y ~ x * C(user) + x * C(site, Sum)", {"unpenalized": ["x"]}),
+        ("y ~ x * C(user)", {"penalty": {"x": np.inf}}),
     ],
-    ids=["two", "empty-levels", "full", "interactions", "absorbed"],
+    ids=[
+        "two",
+        "empty-levels",
+        "full",
+        "interactions",
+        "absorbed",
+        "slopes",
+        "no-intercept",
+        "empty-slopes",
+        "free-mean",
+        "no-mean",
+    ],
 )
 def test_a_formula_stays_sparse_and_gives_the_dense_model(ratings, formula, options, monkeypatch, tmp_path):
     direct, iterative = (
@@ -258,6 +274,25 @@ def test_a_formula_stays_sparse_and_gives_the_dense_model(ratings, formula, opti
         assert fit.r2 == pytest.approx(dense.r2)
     for each in predictions:
         assert_allclose(each, dense.predict(ratings), atol=1e-6)
+
+
+@pytest.mark.parametrize("solver", ["direct", "iterative"])
+def test_a_factor_of_infinity_holds_the_mean_of_the_levels_slopes_at_zero(ratings, solver):
+    frame = ratings.assign(x=ratings.x - 2000)
+    fit = rk.fit("y ~ x + x:C(user)", frame, 1e-6, penalty={"x": np.inf}, solver=solver)
+    slopes = np.eye(130)[frame.user] * frame[["x"]].to_numpy()
+    A = np.column_stack([np.ones(len(frame)), slopes[:, 1:] - slopes[:, :1]])
+    assert_allclose(fit.predict(frame), A @ np.linalg.lstsq(A, frame.y)[0], atol=1e-5)
+
+
+@pytest.mark.parametrize("free", ["x", "x:C(site, Sum)"])
+def test_a_family_leaves_part_of_a_recoding_unpenalised(ratings, free):
+    frame = ratings.assign(x=ratings.x - 2000, y=ratings.y > 400)
+    formula, options = "y ~ x * C(site, Sum) + C(user)", {"family": "binomial", "unpenalized": [free]}
+    direct, iterative = (
+        rk.fit(formula, frame, 300, solver=each, **options) for each in ("direct", "iterative")
+    )
+    assert_near(iterative.coef, direct.coef, 1e-7)
 
 
 def test_a_category_of_very_many_levels():

@@ -59,3 +59,13 @@ def test_memory_does_not_grow_with_the_steps_of_a_team(megabytes):
         rk.fit(X, y, 10, scale="none", threads=2)
     """
     assert megabytes(setup, 'rk.fit(X, y, 3e-3, scale="none", threads=2)') < 50
+
+
+@pytest.mark.parametrize("formula", ["y ~ x * C(user)", "y ~ 0 + C(user) + C(item)"])
+def test_a_formula_takes_no_matrix_of_its_levels(megabytes, formula):
+    setup = """
+        table = {name: random.integers(15_000, size=100_000) for name in ("user", "item")}
+        table |= {name: random.standard_normal(100_000) for name in "xy"}
+        rk.fit("y ~ C(user)", table, 1e5)
+    """
+    assert megabytes(setup, f"rk.fit({formula!r}, table, 1e5)") < 150  # one such matrix takes 1,800

@@ -11,6 +11,9 @@ namespace ridgekit {
 struct Recoding {
   std::vector<Index> columns;
   std::vector<double> matrix;  // square and row-major; empty for the dummies of a category
+  // Only for such dummies: the columns whose sum is that of all its levels' dummies, unless that is the
+  // intercept. For x times a category, it is x.
+  std::vector<Index> whole = {};
 };
 
 // Results are always in X's own columns. Under Scale::none only the factors are used.

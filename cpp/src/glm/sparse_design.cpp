@@ -18,8 +18,9 @@ constexpr Index kMostProducts = 20'000;
 Penalty with_all_penalized(const Scaling& scaling) {
   if (!scaling.penalty) return {};
   Penalty penalty = *scaling.penalty;
+  const auto is_free = [&](Index j) { return penalty_factor(scaling, j) == 0; };
   std::erase_if(penalty.recodings, [&](const Recoding& recoding) {
-    return std::ranges::all_of(recoding.columns, [&](Index j) { return penalty_factor(scaling, j) == 0; });
+    return std::ranges::all_of(recoding.columns, is_free) && std::ranges::all_of(recoding.whole, is_free);
   });
   for (Index j = 0; j < std::ssize(penalty.factors); ++j) {
     if (penalty.factors[j] > 0) continue;
@@ -55,8 +56,8 @@ class SparseDesign final : public SingleDesign {
     order = z_.columns() + basis.intercept;
     size = z_.column_lengths();
     for (Index c = 0; c < z_.columns(); ++c) {
-      const Index j = z_.plain_predictor(c);
-      const bool is_free = j >= 0 && penalty_factor(scaling, j) == 0;
+      const Index j = z_.predictor_in(c);
+      const bool is_free = penalty_factor(scaling, j) == 0;
       if (is_free) basis.mixing.unpenalized.push_back(j);
       penalty.push_back(is_free ? 0 : 1 / z_.unit);
       size[c] /= std::sqrt(basis.weight);

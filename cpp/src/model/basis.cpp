@@ -71,9 +71,12 @@ void finish_basis(Basis& basis, const Scaling& scaling) {
   basis.active = Buffer<Index>(basis.predictors);
   basis.length = Vector(basis.predictors);
   const double root_of_rows = root_of_centred_rows(basis, scaling);
+  // A recoded column may draw on one that is left out, so those go only once the terms are applied.
+  const bool keeps_all =
+      scaling.penalty && scaling.scale != Scale::none && !scaling.penalty->recodings.empty();
   Index order = 0;
   for (Index j = 0, p = basis.predictors; j < p; ++j) {
-    if (!is_used(basis, scaling, j)) continue;
+    if (!(keeps_all ? basis.norm[j] > 0 : is_used(basis, scaling, j))) continue;
     basis.active[order] = j;
     basis.length[order++] = length_of(root_of_rows, scaling, j, basis.norm[j]);
   }

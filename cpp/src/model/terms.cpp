@@ -24,13 +24,17 @@ Matrix recoded_columns(const Basis& basis, const Scaling& scaling, const Buffer<
   Matrix result(std::ssize(mixed), std::ssize(mixed));
   for (Index i = 0; i < result.rows(); ++i) result[i][i] = unit_of(basis, mixed[i]);
   if (!recodes(scaling)) return result;
-  for (const auto& [columns, matrix] : scaling.penalty->recodings) {
+  for (const auto& [columns, matrix, whole] : scaling.penalty->recodings) {
     Buffer<Index> places;
     for (const Index j : columns) places.push_back(place_in(mixed, j));
     const double common = category_coupling(std::ssize(columns));
     for (const double* entry = matrix.data(); const Index i : places) {
       for (const Index j : places)
         result[i][j] = (matrix.empty() ? common + (i == j) : *entry++) * unit_of(basis, mixed[i]);
+    }
+    for (const Index i : whole) {
+      for (const Index j : places)
+        result[place_in(mixed, i)][j] += whole_coupling(std::ssize(columns)) * unit_of(basis, i);
     }
   }
   return result;
@@ -113,16 +117,25 @@ void check_penalty(const Penalty& penalty, Index predictors) {
     require(groups[j] < 0 || factor_of_group.try_emplace(groups[j], factors[j]).first->second == factors[j],
             "columns that share a scale must have the same penalty factor, unlike column ", j);
   }
-  std::vector<bool> recoded(recodings.empty() ? 0 : predictors);
-  for (const auto& [columns, matrix] : recodings) {
+  std::vector<bool> recoded(recodings.empty() ? 0 : predictors), is_dummy = recoded;
+  for (const auto& [columns, matrix, whole] : recodings) {
     require((matrix.empty() || matrix.size() == columns.size() * columns.size()) &&
                 std::ranges::all_of(matrix, [](double entry) { return std::isfinite(entry); }),
             "a recoding of ", columns.size(), " columns needs a finite square matrix of that order");
+    require(!columns.empty(), "a recoding needs a column");
+    for (const Index j : whole) {
+      require(matrix.empty() && j >= 0 && j < predictors, "a recoding's whole names column ", j,
+              ", but X lacks that or the recoding has a matrix");
+    }
     for (const Index j : columns) {
       require(j >= 0 && j < predictors && !recoded[j], "a recoding names column ", j,
               ", which X lacks or another recoding has");
       recoded[j] = true;
+      is_dummy[j] = matrix.empty();
     }
+  }
+  for (const Recoding& recoding : recodings) {
+    for (const Index j : recoding.whole) require(!is_dummy[j], "column ", j, " is both a dummy and a whole");
   }
 }
 
@@ -140,8 +153,10 @@ Buffer<Index> mixed_columns(const Scaling& scaling, Index predictors) {
     if (penalty_factor(scaling, j) == 0 || group_of(scaling, j) >= 0) mixed.push_back(j);
   }
   if (!recodes(scaling)) return mixed;
-  for (const Recoding& recoding : scaling.penalty->recodings)
+  for (const Recoding& recoding : scaling.penalty->recodings) {
     mixed.insert(mixed.end(), recoding.columns.begin(), recoding.columns.end());
+    mixed.insert(mixed.end(), recoding.whole.begin(), recoding.whole.end());
+  }
   std::ranges::sort(mixed);
   mixed.erase(std::unique(mixed.begin(), mixed.end()), mixed.end());
   return mixed;

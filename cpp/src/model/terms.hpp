@@ -16,6 +16,9 @@ inline double category_coupling(Index dummies) {
   return 1 / (std::sqrt(static_cast<double>(dummies + 1)) + 1);
 }
 
+// Each recoded dummy also takes this much of the category's `whole`, so that it is a contrast.
+inline double whole_coupling(Index dummies) { return -1 / std::sqrt(static_cast<double>(dummies + 1)); }
+
 // Whether any columns are recoded or share a scale.
 bool recodes(const Scaling& scaling);
 

@@ -94,6 +94,7 @@ Vector SparseOperator::set_terms(const Scaling& rest) {
   unpenalized_ =
       Unpenalized(std::move(levels), std::move(own), slice_columns(combinations, 0, q), terms.slots);
   if (slots > q) recoded_ = slice_columns(combinations, q, slots - q);
+  recoded_slots_.assign(terms.slots.begin() + q, terms.slots.end());
   for (Index i = 0; i < recoded_.rows(); ++i) {
     for (Index s = q; s < slots; ++s) recoded_[i][s - q] *= terms.lengths[s];
   }
@@ -104,11 +105,12 @@ Vector SparseOperator::set_terms(const Scaling& rest) {
 void SparseOperator::choose_columns(const Scaling& scaling, const Scaling& rest) {
   std::vector<bool> taken(basis.predictors);
   for (const Index j : basis.mixing.columns) taken[j] = true;
+  std::vector<const Recoding*> recodings;
   for (Index r = 0; scaling.penalty && r < std::ssize(scaling.penalty->recodings); ++r) {
     const Recoding& recoding = scaling.penalty->recodings[r];
     if (!is_category(scaling, recoding) || penalty_factor(rest, recoding.columns[0]) == kInfinity) continue;
-    const Index count = std::ssize(recoding.columns);
-    categories_.push_back({std::ssize(predictors_), count, category_coupling(count)});
+    recodings.push_back(&recoding);
+    categories_.push_back({std::ssize(predictors_), std::ssize(recoding.columns), {}});
     for (const Index j : recoding.columns) predictors_.push_back(j), taken[j] = true;
   }
   scales_.assign(predictors_.size(), 0.0);
@@ -118,21 +120,39 @@ void SparseOperator::choose_columns(const Scaling& scaling, const Scaling& rest)
   }
   if (!recoded_.empty())
     predictors_.insert(predictors_.end(), basis.mixing.columns.begin(), basis.mixing.columns.end());
+
+  Buffer<Index> place(categories_.empty() ? 0 : basis.predictors, -1);
+  for (Index c = 0; c < std::ssize(predictors_) && !place.empty(); ++c) place[predictors_[c]] = c;
+  for (Index r = 0; r < std::ssize(recodings); ++r) {
+    for (const Index j : recodings[r]->whole) {
+      if (place[j] < 0) place[j] = std::ssize(predictors_), predictors_.push_back(j);
+      categories_[r].whole.push_back(place[j]);
+    }
+  }
 }
 
-// A category's columns share the root mean square of their lengths, as in make_terms(). Since (I + aJ)² = I +
-// J, their squares total those of the dummies and of the dummies' sum. They span one less than its levels
-// with rows.
+// A category's columns share the root mean square of their lengths, as in make_terms(). They are orthonormal
+// contrasts of its L levels' columns, so their squares total those of the levels, less 1 / L of their sum's.
+// They span as much as those levels, and at most L − 1.
 void SparseOperator::scale_categories(const Scaling& scaling) {
-  for (const auto& [first, count, coupling] : categories_) {
+  for (const Category& category : categories_) {
+    const auto& [first, count, whole] = category;
     const std::span dummies(predictors_.data() + first, count);
-    Vector ones(columns_.columns(), 0.0);
-    std::fill_n(ones.begin() + first, count, 1.0);
-    const Vector sum = columns_.times(ones);
-    const double of_sum = dot(sum, sum);
-    double squares = of_sum, spanned = -1;
+    Vector slopes(columns_.columns(), 0.0);
+    const auto squared_length = [&] {
+      const Vector sum = columns_.times(slopes);
+      return dot(sum, sum);
+    };
+    for (const Index c : whole) slopes[c] = 1;
+    const double of_whole = whole.empty() ? 0 : squared_length();
+    category.add_to(slopes, -1.0);
+    const double of_reference = squared_length();
+    double squares = of_reference, spanned = -1;
     for (const Index j : dummies) squares += square(basis.norm[j]), spanned += basis.norm[j] > 0;
-    spanned += of_sum > kClearOfRounding * kEpsilon * squares;
+    for (const double part : {of_reference, of_whole})
+      spanned += part > kClearOfRounding * kEpsilon * squares;
+    spanned = std::min(spanned, static_cast<double>(count));
+    squares -= of_whole / static_cast<double>(count + 1);
     if (spanned <= 0) continue;
     const double norm = std::sqrt(squares / spanned),
                  scale = length_of(basis, scaling, dummies[0], norm) / norm;

@@ -7,6 +7,7 @@
 
 #include <functional>
 
+#include "model/terms.hpp"
 #include "reduce/outer_products.hpp"
 #include "reduce/unpenalized.hpp"
 
@@ -27,8 +28,10 @@ class SparseOperator {
   Index columns() const { return std::ssize(scales_) + recoded_.columns(); }
   Index distinct_rows() const { return copies_.empty() ? basis.rows : copies_.occupied(); }
 
-  // The predictor in a slot of b, or −1 for a recoded slot; and roughly the length of each slot's column.
-  Index plain_predictor(Index slot) const { return slot < std::ssize(scales_) ? predictors_[slot] : -1; }
+  // The predictor in a slot of b, and roughly the length of each slot's column.
+  Index predictor_in(Index slot) const {
+    return slot < std::ssize(scales_) ? predictors_[slot] : recoded_slots_[slot - std::ssize(scales_)];
+  }
   Vector column_lengths() const {
     Vector lengths(columns(), 1.0);
     for (Index c = 0; c < std::ssize(scales_); ++c) lengths[c] = scales_[c] * basis.norm[predictors_[c]];
@@ -91,10 +94,19 @@ class SparseOperator {
   Vector diagonal;  // of G, roughly
 
  private:
-  // A run of the slots in b.
+  // A run of the slots in b, and the places in C of its Recoding's `whole`.
   struct Category {
     Index first, count;
-    double coupling;
+    Buffer<Index> whole;
+
+    template <class T>
+    T sum_in(const Buffer<T>& v) const {
+      return std::reduce(v.data() + first, v.data() + first + count, T(0.0));
+    }
+    template <class T>
+    void add_to(Buffer<T>& v, const T& common) const {
+      for (T& value : std::span(v.data() + first, count)) value += common;
+    }
   };
 
   void choose_columns(const Scaling& scaling, const Scaling& rest);
@@ -116,25 +128,27 @@ class SparseOperator {
   }
 
   template <class T>
-  void couple(Buffer<T>& v) const {
-    for (const auto& [first, count, coupling] : categories_) {
-      const T common = std::reduce(v.data() + first, v.data() + first + count, T(0.0)) * coupling;
-      for (T& value : std::span(v.data() + first, count)) value += common;
-    }
-  }
-  template <class T>
   Buffer<T> stretch(const Buffer<T>& b) const {
-    Buffer<T> slopes(columns_.columns());
+    Buffer<T> slopes(columns_.columns(), 0.0);
     const Index plain = std::ssize(scales_);
     for (Index c = 0; c < plain; ++c) slopes[c] = b[c] * scales_[c];
     std::ranges::copy(small_product(recoded_, b.data() + plain), slopes.begin() + plain);
-    couple(slopes);
+    for (const Category& category : categories_) {
+      const T sum = category.sum_in(slopes), share = sum * whole_coupling(category.count);
+      category.add_to(slopes, sum * category_coupling(category.count));
+      for (const Index c : category.whole) slopes[c] += share;
+    }
     return slopes;
   }
   template <class T>
   Buffer<T> stretch_transposed(Buffer<T> v) const {
     const Index plain = std::ssize(scales_);
-    couple(v);
+    for (const Category& category : categories_) {
+      T of_whole = 0.0;
+      for (const Index c : category.whole) of_whole += v[c];
+      category.add_to(v, category.sum_in(v) * category_coupling(category.count) +
+                             of_whole * whole_coupling(category.count));
+    }
     for (Index c = 0; c < plain; ++c) v[c] = v[c] * scales_[c];
     const Buffer<T> rest = small_transposed_product(recoded_, v.data() + plain);
     v.resize(plain);
@@ -144,13 +158,14 @@ class SparseOperator {
 
   const Data& data_;
   WeightedRows present_;
-  Buffer<Index>
-      predictors_;  // in C: the categories' dummies, the plain columns, and then any that are recoded
+  // In C: the categories' dummies, the plain columns, any that are recoded, and any other part of a whole.
+  Buffer<Index> predictors_;
   SparseColumns columns_;
   OuterProducts outer_;  // for wide data with only plain columns
   Vector scales_;        // the slope per unit of b, for the first two kinds
   std::vector<Category> categories_;
   Matrix recoded_;  // the slopes of the third, per unit of the remaining slots
+  Buffer<Index> recoded_slots_;
   Unpenalized unpenalized_;
   RowGroups copies_;
 };

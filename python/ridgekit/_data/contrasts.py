@@ -30,7 +30,7 @@ from ridgekit._support.lazy import lazy
 class Recoding(NamedTuple):
     """The arguments of `_core.Penalty` that concern categories."""
 
-    recodings: list[tuple[Array, Array]]
+    recodings: list[tuple[Array, Array, Array]]
     scale_groups: Array | None
 
 
@@ -59,13 +59,41 @@ def recode(formula: Formula, factors: Array, blocks: Array | None, intercept: bo
                 continue  # two levels: the contrast is the scaled dummy
             scale_groups[piece.columns] = scale_groups.max() + 1 + groups
             sources[piece.columns] = drawn_on
-        recodings += [_matrix(pieces, sources, codings) for pieces in _connected(family, sources)]
+        for piece in family:
+            if _needs_no_matrix(piece, sources, codings):
+                whole = [other for other in sources.pop(piece.columns) if other is not piece]
+                recodings.append((_columns_of([piece]), np.empty(0), _columns_of(whole)))
+        recodings += [
+            (_columns_of(pieces), _matrix(pieces, sources, codings), _columns_of([]))
+            for pieces in _connected(family, sources)
+        ]
     return Recoding(recodings, scale_groups if recodings else None)
 
 
 def _draws_on(target: Piece, source: Piece) -> bool:
     """Whether `source` is needed to write `target` in the new coding. Both have the same numeric factors."""
     return all(text in target.widths for text, reduced in source.is_reduced.items() if reduced)
+
+
+def _needs_no_matrix(piece: Piece, sources: dict[range, list[Piece]], codings: _Codings) -> bool:
+    """Whether it is one category's dummies, perhaps times numbers, and no other piece draws on it.
+
+    Its T is then I + aJ, with one weight on all the columns that its levels' dummies would sum to.
+    """
+    if piece.columns not in sources or len(piece.is_reduced) != 1:
+        return False
+    (text,) = piece.is_reduced
+    return (
+        piece.widths[text] == len(piece.columns)
+        and makes_dummies(codings.contrasts(text))
+        and sum(piece in drawn_on for drawn_on in sources.values()) == 1
+        and [any(other.is_reduced.values()) for other in sources[piece.columns] if other is not piece]
+        in ([], [False])
+    )
+
+
+def _columns_of(pieces: Sequence[Piece]) -> Array:
+    return np.array([column for piece in pieces for column in piece.columns], dtype=np.int64)
 
 
 def _connected(family: Sequence[Piece], sources: dict[range, list[Piece]]) -> list[list[Piece]]:
@@ -78,11 +106,9 @@ def _connected(family: Sequence[Piece], sources: dict[range, list[Piece]]) -> li
     return [[piece for piece in family if piece.columns in each] for each in sets]
 
 
-def _matrix(pieces: list[Piece], sources: dict[range, list[Piece]], codings: _Codings) -> tuple[Array, Array]:
-    """The columns of a connected set of pieces, and their T. It is left empty for one category's dummies."""
-    columns = np.concatenate([np.asarray(piece.columns, dtype=np.int64) for piece in pieces])
-    if len(pieces) == len(pieces[0].widths) == 1 and makes_dummies(codings.contrasts(*pieces[0].widths)):
-        return columns, np.empty(0)
+def _matrix(pieces: list[Piece], sources: dict[range, list[Piece]], codings: _Codings) -> Array:
+    """T for a connected set of pieces."""
+    columns = _columns_of(pieces)
     if len(columns) ** 2 > MAX_DENSE_CELLS:
         raise ValueError(
             f"treating the levels of {pieces[-1].term} alike takes a square matrix of {len(columns):,} "
@@ -105,7 +131,7 @@ def _matrix(pieces: list[Piece], sources: dict[range, list[Piece]], codings: _Co
                     block *= change[down][:, across]
                 else:
                     block *= down[:, np.newaxis] == across
-    return columns, matrix
+    return matrix
 
 
 def _indices(piece: Piece, text: str) -> Array:

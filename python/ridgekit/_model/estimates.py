@@ -224,7 +224,7 @@ class Estimates(Coefficients):
         if any(fit.route == "iterative" for fit, _ in self._fits):
             raise ValueError(
                 "inference needs the eigenvectors of X'X, which the iterative solver does not find; "
-                'fit with solver="direct", which takes up to 23,000 columns'
+                'fit with solver="direct", which needs at most 23,000 rows or at most 23,000 columns'
             )
         return converted(self._fits, _core.Fit.model)
 

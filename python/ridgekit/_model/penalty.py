@@ -103,7 +103,7 @@ def core_penalty(
 ) -> "_core.Penalty | None":
     """The penalty on these columns, or None if it is the plain one."""
     factors = np.ones(len(layout.names)) if given is None else given.per_column(layout)
-    recodings: list[tuple[Array, Array]] = []
+    recodings: list[tuple[Array, Array, Array]] = []
     scale_groups = None
     if layout.formula is not None and layout.formula.levels and scale != "none":
         from ridgekit._data.contrasts import recode

@@ -58,7 +58,7 @@ def fit_glm(
             state = call_core(_core.fit_glm, *arguments, "direct" if is_robust else solver, report)
     else:
         state = call_core(_core.fit_glm, *arguments, solver, None)
-    state |= {"scale": options.scale, "has_intercept": options.intercept}
+    state |= {"scale": str(options.scale), "has_intercept": options.intercept}
     fit = GlmFit(state, data.layout, outcome, k, data.dropped, data.weights is not None)
     if type(X) is not np.ndarray:
         state["library"] = library_of(X, y)
