@@ -261,3 +261,9 @@ def test_with_a_family_a_frequency_table_is_tuned_as_its_cases_are():
     X, options = sparse.eye_array(200, format="csr"), {"family": "binomial", "scale": "none"}
     fit = rk.fit(X[levels], classes, weights=counts, solver="iterative", **options)
     assert 1 / 2 < fit.k / rk.fit(X[level].toarray(), y, **options).k < 2
+
+
+def test_validating_large_data_leaves_out_least_squares_unless_asked():
+    X, y, _ = indicators(6000, 2100, 8, signal=1)
+    assert list(rk.validate(X, y, repeats=2)["rule"]) == ["auto"]
+    assert list(rk.validate(X[:, :50], y, repeats=2)["rule"]) == ["ols", "auto"]

@@ -44,7 +44,7 @@ def make_estimators(
 ) -> dict[str, Estimator]:
     """The `rules` of `validate` by label. The `options` have been applied to `layout`."""
     estimators: dict[str, Estimator] = {}
-    for label, rule in label_entrants(["ols", "auto"] if rules is None else rules).items():
+    for label, rule in label_entrants(rules).items():
         if glm is not None and is_competitor(rule):
             _check_competitor(rule, label, glm)
         if is_regressor(rule):

@@ -12,11 +12,13 @@ from ridgekit._analysis.validation.estimators import make_estimators
 from ridgekit._analysis.validation.scores import FEWEST_ROWS, MEASURES, evaluate
 from ridgekit._analysis.validation.splits import Split, Splitter, in_blocks, subsamples
 from ridgekit._analysis.validation.strata import Stratum, read_sample
+from ridgekit._data.sparse import Sparse
 from ridgekit._model.options import read_glm, read_options
 from ridgekit._support.checks import whole_number
 from ridgekit.tables._plain import PlainTable, returns_frame
 
 _REPEATS = 200
+_MODEST_ORDER = 2000  # past this, OLS would decompose a large dense matrix for each subsample
 
 
 @returns_frame
@@ -56,7 +58,8 @@ def validate(
         rules: A list, or a mapping from labels, of anything that `fit_batch` takes as k and of
             scikit-learn regressors. Regressors are cloned, get the predictors in their original units,
             and take `seed` for any `random_state` left at None. A function of (X, y) that returns the slopes
-            gets those units too, centred. The default is "ols" and "auto".
+            gets those units too, centred. The default is "ols" and "auto", or "auto" alone for sparse data
+            of over 2,000 rows and columns.
         groups: A column name, a list of column names, or a label for each row.
         train_size: Rows in a subsample, or their share as a float between 0 and 1. The default is half
             of the group; with `cohorts`, the whole training cohort, fitted once.
@@ -105,6 +108,9 @@ def validate(
         train_size = 0.5
 
     sample = read_sample(X, y, groups, cohorts, cv_groups, missing, glm)
+    if rules is None:
+        is_large = isinstance(sample.x, Sparse) and min(sample.x.shape) > _MODEST_ORDER
+        rules = ["auto"] if is_large else ["ols", "auto"]
     estimators = make_estimators(rules, seed, options.applied_to(sample.layout), sample.layout, glm)
 
     splitter = Splitter(cv, sample) if has_folds else None
