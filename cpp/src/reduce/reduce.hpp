@@ -11,8 +11,8 @@
 #include "model/basis.hpp"
 #include "model/projection.hpp"
 #include "ridgekit/fit.hpp"
-#include "rows/cross_products.hpp"
 #include "rows/compressed.hpp"
+#include "rows/cross_products.hpp"
 
 namespace ridgekit {
 

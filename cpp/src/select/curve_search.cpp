@@ -36,7 +36,7 @@ Doubt doubt_about(const CurveMinimum& found, std::span<const double> curve, cons
                   Index target) {
   const Index last = std::ssize(nodes) - 1;
   // A dip between two nodes may lie below them all, by more than Clenshaw's recurrence can have rounded.
-  const double rounding = kEpsilon * square(static_cast<double>(last) / 2) * std::ranges::max(curve);
+  const double rounding = kEpsilon * square(static_cast<double>(last) / 8) * std::ranges::max(curve);
   const double level = std::min(std::ranges::min(curve), found.value + rounding) + 8 * found.error;
   Doubt doubt{last, 0, target};
   for (Index i = 0; i <= last; ++i) {
