@@ -54,6 +54,31 @@ TEST_CASE_TEMPLATE("a sparse matrix gives its dense copy's fit", Integer, std::i
   }
 }
 
+TEST_CASE("a sparse matrix with no entries predicts the mean") {
+  for (Sample sample : {draw(40, 3, {.targets = 12}), draw(12, 30, {.targets = 12})}) {
+    std::ranges::fill(sample.x, 0.0);
+    const Compressed<std::int32_t> x(sample, SparseMatrix::Format::csr);
+    Data data = sample.data();
+    data.x = x.matrix->table();
+    double total = 0;
+    for (Index i = 0; i < sample.n; ++i) total += sample.y[i * sample.targets];
+    for (const Choice& choice : {Choice(2.0), Choice(), Choice("loo"), Choice("cv")}) {
+      const Fit result = fit(data, choice);
+      CHECK(result.intercept[0] == near(total / static_cast<double>(sample.n)));
+      CHECK(result.coef[0][0] == 0);
+    }
+  }
+}
+
+TEST_CASE("a fold may train on rows that have no entries") {
+  Sample sample = draw(12, 12, {.targets = 2});
+  std::fill(sample.x.begin() + sample.p, sample.x.end(), 0.0);
+  const Compressed<std::int32_t> x(sample, SparseMatrix::Format::csr);
+  Data data = sample.data();
+  data.x = x.matrix->table();
+  check_solution(sample, fit(data, Choice("cv")));
+}
+
 TEST_CASE("the iterative solver estimates k and edf, and has no inference") {
   const Sample sample = mostly_zeros(300, 30);
   const Compressed<std::int32_t> x(sample, SparseMatrix::Format::csr);

@@ -76,8 +76,12 @@ class Matrix {
   void keep_rows(Index rows) { rows_ = rows; }
 
  private:
+  // Row 0 always exists, so that a loop over no rows may still point at one of its columns.
   Matrix(Index rows, Index columns, Index stride)
-      : values_(static_cast<std::size_t>(rows * stride)), rows_(rows), columns_(columns), stride_(stride) {}
+      : values_(static_cast<std::size_t>(std::max<Index>(rows, 1) * stride)),
+        rows_(rows),
+        columns_(columns),
+        stride_(stride) {}
 
   // Rows a multiple of 1 KiB apart would compete for the same cache sets.
   static Index stride_for(Index columns) {
