@@ -22,8 +22,8 @@ def table(n, p):
     return (pd.DataFrame(columns(*regression(n, p))),)
 
 
-def with_sites(n, p):
-    return (table(n, p)[0].assign(site=np.arange(n) % 5),)
+def with_sites(n, p, sites=5):
+    return (table(n, p)[0].assign(site=np.arange(n) % sites),)
 
 
 def with_firms(n, p):
@@ -75,13 +75,14 @@ def races(n, p):
     def race(name, work, ours, peer, data=table):
         return Race(f"analysis-{name}-{n}x{p}", f"{work}, {n:,} × {p}", partial(data, n, p), ours, [peer])
 
-    yield race(
-        "formula",
-        "A model formula",
-        lambda frame: rk.fit(FORMULA, frame, K, scale="none"),
-        Peer("formulaic and Ridge", formulaic_ridge, same_coefficients, must=1),
-        with_sites,
-    )
+    for sites in (5, 50):
+        yield race(
+            f"formula{sites}",
+            f"A model formula with {sites} levels",
+            lambda frame: rk.fit(FORMULA, frame, K, scale="none"),
+            Peer("formulaic and Ridge", formulaic_ridge, same_coefficients, must=1),
+            partial(with_sites, sites=sites),
+        )
     yield race(
         "intervals",
         "A fit and its intervals",

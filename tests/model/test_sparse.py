@@ -5,11 +5,13 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from formulaic import model_matrix
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.linear_model import Ridge as TheirRidge
 
 import ridgekit as rk
+from ridgekit._data.preparation import prepare
 from ridgekit.sklearn import Ridge
 
 SOLVERS = pytest.mark.parametrize("solver", ["direct", "iterative"])
@@ -274,6 +276,16 @@ def test_a_formula_stays_sparse_and_gives_the_dense_model(ratings, formula, opti
         assert fit.r2 == pytest.approx(dense.r2)
     for each in predictions:
         assert_allclose(each, dense.predict(ratings), atol=1e-6)
+
+
+@pytest.mark.parametrize("terms", ["x + C(state)", "x * C(state, Treatment(7))", "0 + C(state):site"])
+def test_a_middling_category_gives_formulaics_dense_columns(ratings, terms):
+    frame = ratings.assign(state=ratings.user % 20)
+    expected = model_matrix(terms, frame).drop(columns="Intercept", errors="ignore")
+    data = prepare(f"y ~ {terms}", frame, sparse=True)
+    assert data.layout.names == list(expected.columns)
+    assert isinstance(data.x, np.ndarray)
+    assert np.array_equal(data.x, expected)
 
 
 @pytest.mark.parametrize("solver", ["direct", "iterative"])

@@ -12,6 +12,8 @@ from ridgekit._data.sparse import MAX_DENSE_CELLS, Sparse
 
 MOST_DUMMIES = 100
 """With a term of more columns than this, X is sparse. An unpenalised category is absorbed, if it can be."""
+FEW_COLUMNS_PER_TERM = 4
+"""Past this X is mostly zeros, and it is quicker to write its entries sparsely, even to make it dense."""
 MAX_SPARSE_COLUMNS = 5_000_000
 """The most columns that one term may make, each of which needs a name."""
 
@@ -50,14 +52,16 @@ class Coder(NamedTuple):
                 return coded
 
         terms = [term for term in self.terms if term != [self.absorbed]]
-        is_sparse = any(self._width(term) > MOST_DUMMIES for term in terms)
+        widths = list(map(self._width, terms))
+        is_sparse = any(width > MOST_DUMMIES for width in widths)
+        codes_sparsely = is_sparse or sum(widths) > FEW_COLUMNS_PER_TERM * len(terms)
         dummies = {
             text: (values[text], self.contrasts[text])
             for text in dict.fromkeys(text for term in terms for text in term)
-            if is_sparse and len(self.levels.get(text, ())) > 1 and makes_dummies(self.contrasts[text])
+            if codes_sparsely and len(self.levels.get(text, ())) > 1 and makes_dummies(self.contrasts[text])
         }
         for term in terms:
-            self._check_size(term, rows, dummies)
+            self._check_size(term, rows, dummies if is_sparse else ())
         marked = {
             text: with_contrasts(value, self.contrasts[text]) if text in self.levels else value
             for text, value in values.items()
@@ -70,6 +74,8 @@ class Coder(NamedTuple):
             from ridgekit._data.sparse_terms import code_sparse_terms
 
             names, x, pieces = code_sparse_terms(terms, self.has_intercept, marked, rows, dummies)
+            if not is_sparse:
+                x = x.matrix.toarray()
         else:
             names, x, pieces = code_terms(terms, self.has_intercept, marked, rows)
         named = slice(None if self.absorbed is None else -1)
