@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "rows/rows.hpp"
+#include "runtime/median.hpp"
 #include "runtime/threads.hpp"
 
 namespace ridgekit {
@@ -11,12 +12,6 @@ namespace {
 
 constexpr double kHuberConstant = 1.345;  // 95% efficiency under normal errors
 constexpr double kNormalQuartile = 0.6744897501960817;
-
-double median(Vector values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return values.size() % 2 ? *middle : std::midpoint(*middle, *std::max_element(values.begin(), middle));
-}
 
 template <class... Parts>
 [[noreturn]] void refuse(const Parts&... parts) {
@@ -84,7 +79,7 @@ void GlmResponses::centre_robustly(Index lane) {
     values[i] = y[at] -= offset.empty() ? 0 : std::exchange(offset[at], 0.0);
   shift[lane] = intercept ? median(values) : 0;
   for (Index i = 0; i < std::ssize(values); ++i) values[i] = std::abs(y[i * width + lane] -= shift[lane]);
-  unit[lane] = median(std::move(values)) / kNormalQuartile;
+  unit[lane] = median(values) / kNormalQuartile;
   if (unit[lane] == 0) {
     refuse("over half of y's values are ", shift[lane],
            ", so Huber's scale, the median absolute residual, is 0; for counts, use the Poisson family");
@@ -183,7 +178,7 @@ double GlmResponses::residual_scale(Index lane) const {
   for (Index at = lane; at < rows * width; at += width) {
     if (weights[at] > 0) sizes.push_back(std::sqrt(weights[at]) * std::abs(y[at] - eta[at]));
   }
-  return median(std::move(sizes)) / kNormalQuartile;
+  return median(sizes) / kNormalQuartile;
 }
 
 void GlmResponses::set_huber(Index lane, double scale, double damping) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "runtime/median.hpp"
 #include "runtime/numbers.hpp"
 
 namespace ridgekit {
@@ -12,14 +13,10 @@ double standard_error(const Tally& tally) { return tally.sd() / std::sqrt(tally.
 // The mean of zeros and ones, without the rounding of its merges.
 double share(const Tally& tally) { return std::round(mean(tally) * tally.count) / tally.count; }
 
-// NaN is left out.
-double median(std::span<double> values) {
-  const auto first = values.begin();
-  const auto end = std::remove_if(first, values.end(), [](double value) { return std::isnan(value); });
-  if (end == first) return kNaN;
-  const auto middle = first + (end - first) / 2;
-  std::nth_element(first, middle, end);
-  return (end - first) % 2 == 1 ? *middle : (*std::max_element(first, middle) + *middle) / 2;
+double median_of_defined(std::span<double> values) {
+  const auto end =
+      std::remove_if(values.begin(), values.end(), [](double value) { return std::isnan(value); });
+  return end == values.begin() ? kNaN : median({values.begin(), end});
 }
 
 // The figures that need only this entrant's tallies.
@@ -73,7 +70,8 @@ void conclude(const Scoring& scoring, Index p, const Buffer<Tally>& tallies, Mat
     Outcome& outcome = outcomes[entrant] = own_figures(scoring.experiment, slots, p, of(entrant));
     if (scoring.experiment.family) outcome.no_ml_fit = share(of(0)[slots.no_maximum]);
     if (of(entrant)[Slots::loss].count == 0) continue;
-    if (measures.median) outcome.median_error = median(std::span(losses[entrant], losses.columns()));
+    if (measures.median)
+      outcome.median_error = median_of_defined(std::span(losses[entrant], losses.columns()));
     if (measures.gaps) {
       const Tally& gap = of(std::max(entrant, best))[slots.gaps + std::min(entrant, best)];
       outcome.gap = entrant == best ? 0 : (entrant > best ? 1 : -1) * mean(gap) + 0.0;
