@@ -19,7 +19,7 @@ TOPICS = {
     "Shapes, layouts and frames": inputs.RACES,
     "Ill-conditioned data": ill_conditioned.RACES,
     "Penalties and blocks": penalties.RACES,
-    "Logistic and Poisson fits": families.RACES,
+    "Logistic, Poisson and Huber fits": families.RACES,
     "Sparse fits": sparse.RACES,
     "Batches, groups and windows": throughput.RACES,
     "Simulation": simulation.RACES,

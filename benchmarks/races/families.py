@@ -1,11 +1,11 @@
-"""Logistic and Poisson ridge. All contenders penalise the unscaled coefficients."""
+"""Logistic, Poisson and Huber ridge. All contenders penalise the unscaled coefficients."""
 
 import warnings
 from functools import partial
 
 import numpy as np
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, PoissonRegressor
+from sklearn.linear_model import HuberRegressor, LogisticRegression, LogisticRegressionCV, PoissonRegressor
 from sklearn.metrics import log_loss
 
 import ridgekit as rk
@@ -97,6 +97,21 @@ def tuned(shape, must, goal):
     )
 
 
+def with_outliers(rows, columns):
+    X, y = regression(rows, columns)
+    y[::20] += 30
+    return X, y
+
+
+def huber_regressor(X, y):
+    return HuberRegressor(alpha=K).fit(X, y).coef_
+
+
+def nearly_the_same(fit, coef, *_):
+    """HuberRegressor estimates the scale in another way."""
+    assert_close(fit.coef, coef, 1e-2)
+
+
 def numpy_newton(X, y):
     """Every item at once, until the largest step is below the tolerance."""
     A = np.concatenate([X, np.ones((*X.shape[:2], 1))], axis=2)
@@ -114,6 +129,13 @@ def numpy_newton(X, y):
 RACES = [
     *(given_k(family, shape, *given) for family in ("binomial", "poisson") for shape, given, _ in SHAPES),
     *(tuned(shape, *targets) for shape, _, targets in SHAPES),
+    Race(
+        "family-huber",
+        "Huber, given k, 200,000 × 20",
+        partial(with_outliers, 200_000, 20),
+        partial(ours, "huber", K),
+        [Peer("HuberRegressor", huber_regressor, nearly_the_same, must=1)],
+    ),
     Race(
         "family-batch",
         "20,000 logistic fits of 100 × 8",
