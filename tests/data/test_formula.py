@@ -51,6 +51,34 @@ def reloaded(layout):
     return Layout.from_json(json.loads(json.dumps(layout.to_json(), allow_nan=False)))
 
 
+@pytest.mark.parametrize(
+    "terms",
+    [
+        "site",
+        "0 + site + a",
+        "a * C(site, Treatment('east'))",
+        "C(site, Treatment('__west'))",
+        "C(site, contr.SAS)",
+        "C(site, Sum):b",
+        "C(site, Helmert)",
+    ],
+)
+def test_a_level_that_starts_with_underscores_keeps_its_column(terms, frame):
+    def with_label(label):
+        return frame.assign(site=pd.Categorical.from_codes(np.arange(30) % 3, ["north", label, "east"]))
+
+    expected = formulaic.model_matrix(terms.replace("__", ""), with_label("west"))
+    expected = expected.drop(columns="Intercept", errors="ignore")
+    data = prepare(f"y ~ {terms}", with_label("__west"))
+    assert [name.replace("__west", "west") for name in data.layout.names] == list(expected)
+    assert_allclose(data.x, expected)
+
+
+def test_levels_that_print_alike_are_refused(frame):
+    with pytest.raises(ValueError, match="has 1 both as a value and as the text '1'"):
+        prepare("y ~ C(code)", frame.assign(code=[1, "1", "b"] * 10))
+
+
 @pytest.mark.parametrize("formula", FORMULAS)
 def test_columns_are_those_of_formulaic(formula, frame):
     y, x = formulaic.model_matrix(formula, frame)

@@ -247,3 +247,13 @@ def test_code_in_a_file_is_not_run(tmp_path, monkeypatch):
     with pytest.raises(ValueError, match="damaged"):
         rk.load("model.json")
     assert not Path("ran").exists()
+
+
+def test_a_version_1_model_that_lacks_a_levels_column_still_predicts():
+    """Version 0.1.0 fitted "y ~ a + x" to this frame at k = 1, and left out the dummy of "__z"."""
+    frame = pd.DataFrame({"a": list("ABCD") * 2 + ["__z"] * 2, "y": np.arange(10.0)})
+    frame["x"] = np.sin(frame.y)
+    X = np.column_stack([*(frame.a == level for level in "BCD"), frame.x])
+    expected = reference.fit(X, frame.y.to_numpy(), 1.0)
+    stored = rk.load(VERSION_1.with_name("model-version-1-underscores.json"))
+    assert stored.predict(frame) == pytest.approx(expected.intercept + X @ expected.coef)

@@ -79,6 +79,17 @@ def checked_levels(levels: Any, text: str) -> list[Any]:
     return list(levels)
 
 
+def refuse_namesakes(levels: list[Any], text: str) -> None:
+    """Levels that print alike, such as 1 and "1", would give two columns one name."""
+    words = {level for level in levels if isinstance(level, str)}
+    for level in levels if words else ():
+        if not isinstance(level, str) and str(level) in words:
+            raise ValueError(
+                f"{text} has {level} both as a value and as the text {str(level)!r}; "
+                "make the column all text, with .astype(str)"
+            )
+
+
 def refuse_false_categories(frame: Frame, columns: dict[str, Any], expressions: list[Expression]) -> None:
     """Dates, row labels, and numbers that one stray entry made text are categories only if C() says so."""
     for expression in expressions:

@@ -15,6 +15,7 @@ from ridgekit._data.categories import (
     level_codes,
     read_column,
     refuse_false_categories,
+    refuse_namesakes,
     used_levels,
 )
 from ridgekit._data.errors import NoRowsError, listing, not_finite, row_name, show
@@ -147,6 +148,7 @@ def value_of(formula: FormulaFactors, expression: Expression, scope: Scope, rows
     if scope.learning:
         levels = used_levels(value) if expression.levels is None else expression.levels
         formula.levels[text] = checked_levels(levels, text)
+        refuse_namesakes(formula.levels[text], text)
     elif text not in formula.levels:
         raise ValueError(f"{show(text)} holds text or categories, but held numbers in the fitted data")
     codes = level_codes(value, formula.levels[text])

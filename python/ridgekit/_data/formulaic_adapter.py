@@ -33,6 +33,9 @@ CONTRASTS: dict[str, Any] = {
     },
 }
 
+_SHIELD = "\uffff"
+"""Goes before a level that starts with "__", whose column formulaic would take for its own and drop."""
+
 
 class Terms(NamedTuple):
     """A parsed model formula. Each factor is its text, and whether that is a column's name."""
@@ -105,6 +108,12 @@ def names_its_columns(value: Any) -> bool:
 
 def with_contrasts(categories: Any, contrasts: Any) -> Any:
     """A pandas Categorical as a value for `code_terms`; None gives treatment contrasts."""
+    levels = list(categories.categories)
+    shielded = [f"{_SHIELD}{level}" if str(level).startswith("__") else level for level in levels]
+    if shielded != levels:
+        categories = categories.rename_categories(shielded)
+        if makes_dummies(contrasts):
+            contrasts = ContrastsRegistry.treatment(shielded[reference_level(levels, contrasts)])
     return C(categories, contrasts)
 
 
@@ -149,7 +158,7 @@ def code_terms(
         else:
             coded = next(coded_terms)
             pieces += _pieces(coded, len(names), values)
-            names += coded.columns
+            names += (name.replace(_SHIELD, "") for name in coded.columns)
             columns += itertools.islice(coded_columns, len(coded.columns))
     return tuple(names), np.array(columns, dtype=np.float64).T if any(is_plain) else table, pieces
 

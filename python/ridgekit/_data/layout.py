@@ -202,9 +202,13 @@ class Layout:
         if frame.rows == 0 and not with_response:
             return np.empty((0, self.width)), None
         names, x, y = self.formula.design(frame, keep, weights, learning=False, with_response=with_response)
-        if names != self._names:
+        if names == self._names:
+            return x, y
+        # A model that 0.1.0 stored has no column for a level that starts with "__".
+        kept = [at for at, name in enumerate(names) if "__" not in name or name in self._names]
+        if tuple(names[at] for at in kept) != self._names:
             raise ValueError(f"the formula gives {listing(names)}, but the model has {listing(self._names)}")
-        return x, y
+        return (x.dense() if isinstance(x, Sparse) else x)[:, kept], y
 
 
 @dataclass(slots=True)
