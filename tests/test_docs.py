@@ -76,6 +76,23 @@ def test_links_lead_to_files(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+def anchors(page):
+    """As GitHub makes them from the headings. A repeated one gets a number."""
+    headings = re.findall(r"(?m)^#+ (.*)", FENCE.sub("", page.read_text(encoding="utf-8")))
+    slugs = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+    return {
+        *slugs,
+        *(f"{slug}-{slugs[:at].count(slug)}" for at, slug in enumerate(slugs) if slug in slugs[:at]),
+    }
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_headings(page):
+    links = set(re.findall(r"\]\((?!\w+:)([^)#]*)#([^)]+)\)", page.read_text(encoding="utf-8")))
+    known = {file: anchors(page.parent / file if file else page) for file, _ in links}
+    assert [(file, anchor) for file, anchor in links if anchor not in known[file]] == []
+
+
 @pytest.mark.parametrize(
     "example",
     [
