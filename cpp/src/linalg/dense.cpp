@@ -82,6 +82,12 @@ Matrix transpose(const Matrix& a, Index columns) {
   return result;
 }
 
+void fill_lower_triangle(Matrix& matrix) {
+  for (Index i = 0; i < matrix.rows(); ++i) {
+    for (Index j = 0; j < i; ++j) matrix[i][j] = matrix[j][i];
+  }
+}
+
 Matrix weighted_sum(std::span<const Matrix> terms, const Vector& weights) {
   Matrix sum(terms[0].rows(), terms[0].columns());
   for (Index term = 0; term < std::ssize(terms); ++term) {

@@ -19,6 +19,9 @@ void multiply(const Product& product);
 // Over the rows that `more` has; if `upper`, from the diagonal on.
 void add(Matrix& sum, const Matrix& more, bool upper = false);
 
+// Makes a square matrix symmetric, from its upper triangle.
+void fill_lower_triangle(Matrix& matrix);
+
 Matrix weighted_sum(std::span<const Matrix> terms, const Vector& weights);
 
 // AB, and A'B. B may have more rows than the product needs.

@@ -7,12 +7,6 @@
 namespace ridgekit {
 namespace {
 
-void fill_lower_triangle(Matrix& matrix) {
-  for (Index i = 0; i < matrix.rows(); ++i) {
-    for (Index j = 0; j < i; ++j) matrix[i][j] = matrix[j][i];
-  }
-}
-
 // With Z' = ST for a sparse S, and M marking the members, their products are T'(S'MS)T.
 Matrix sparse_kernel(const Dual& dual, std::span<const Index> members) {
   Vector marks(dual.spread->rows(), 0.0);

@@ -197,9 +197,7 @@ class DualReader {
     Vector factors(a.rows());
     std::ranges::transform(kept, factors.begin(), [&](Index j) { return square(scale_of(j)); });
     Matrix sums = cross_products(a, factors);
-    for (Index i = 0; i < n_; ++i) {
-      for (Index j = 0; j < i; ++j) sums[i][j] = sums[j][i];
-    }
+    fill_lower_triangle(sums);
     const double rows = static_cast<double>(n_), terms = static_cast<double>(a.starts.back()) / rows;
     for (Index i = 0; i < n_; ++i) dual_.sparse_rounding += present_.weights[i] * sums[i][i];
     dual_.sparse_rounding *= kEpsilon * std::max(1.0, terms / rows);
