@@ -62,8 +62,9 @@ class Coder(NamedTuple):
         }
         for term in terms:
             self._check_size(term, rows, dummies if is_sparse else ())
+        for_formulaic = self.levels.keys() - dummies.keys() - {self.absorbed}
         marked = {
-            text: with_contrasts(value, self.contrasts[text]) if text in self.levels else value
+            text: with_contrasts(value, self.contrasts[text]) if text in for_formulaic else value
             for text, value in values.items()
         }
         if self.absorbed is not None:

@@ -83,12 +83,13 @@ def _needs_no_matrix(piece: Piece, sources: dict[range, list[Piece]], codings: _
     if piece.columns not in sources or len(piece.is_reduced) != 1:
         return False
     (text,) = piece.is_reduced
+    whole = [other for other in sources[piece.columns] if other is not piece]
     return (
         piece.widths[text] == len(piece.columns)
         and makes_dummies(codings.contrasts(text))
         and sum(piece in drawn_on for drawn_on in sources.values()) == 1
-        and [any(other.is_reduced.values()) for other in sources[piece.columns] if other is not piece]
-        in ([], [False])
+        and len(whole) <= 1
+        and not any(any(other.is_reduced.values()) for other in whole)
     )
 
 
