@@ -253,14 +253,15 @@ def test_with_a_family_copies_of_a_row_are_held_out_together(k):
     assert 1 / 3 < fit.k / (2 * rk.fit(X.toarray(), y > 0, k, **options).k) < 3
 
 
-def test_with_a_family_a_frequency_table_is_tuned_as_its_cases_are():
+@pytest.mark.parametrize(("cases", "effect"), [(4000, 1), (60_000, 0.2)])
+def test_with_a_family_a_frequency_table_is_tuned_as_its_cases_are(cases, effect):
     random = np.random.default_rng(0)
-    level = random.integers(200, size=4000)
-    y = random.random(4000) < 1 / (1 + np.exp(-random.standard_normal(200)[level]))
+    level = random.integers(200, size=cases)
+    y = random.random(cases) < 1 / (1 + np.exp(-effect * random.standard_normal(200)[level]))
     (levels, classes), counts = np.unique([level, y], axis=1, return_counts=True)
     X, options = sparse.eye_array(200, format="csr"), {"family": "binomial", "scale": "none"}
     fit = rk.fit(X[levels], classes, weights=counts, solver="iterative", **options)
-    assert 1 / 2 < fit.k / rk.fit(X[level].toarray(), y, **options).k < 2
+    assert 1 / 2 < fit.k / rk.fit(X[level], y, solver="direct", **options).k < 2
 
 
 def test_validating_large_data_leaves_out_least_squares_unless_asked():

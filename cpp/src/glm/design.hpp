@@ -52,8 +52,8 @@ class SingleDesign : public GlmDesign {
 };
 
 // The selected rows must all have weight, and must outlive the design. Refuses bad data.
-std::unique_ptr<SingleDesign> dense_design(const Data& data, const Scaling& scaling);
-std::unique_ptr<SingleDesign> sparse_design(const Data& data, const Scaling& scaling,
-                                            const std::function<void(double)>* progress);
+std::unique_ptr<SingleDesign> direct_design(const Data& data, const Scaling& scaling);
+std::unique_ptr<SingleDesign> iterative_design(const Data& data, const Scaling& scaling,
+                                               const std::function<void(double)>* progress);
 
 }  // namespace ridgekit

@@ -7,6 +7,7 @@
 #include "glm/counted_rows.hpp"
 #include "rows/checks.hpp"
 #include "rows/copies.hpp"
+#include "rows/sparse_rows.hpp"
 #include "select/cross_validation.hpp"
 #include "select/parameters.hpp"
 
@@ -18,9 +19,10 @@ const char* separation_of(Family family) {
                                     : "pick out rows whose counts are all 0";
 }
 
-// Dense blocks give every figure, so they serve a sparse X too while a Hessian takes under half a second.
+// The direct route gives every figure, so it serves a sparse X too while it takes a second or so: if a dense
+// Hessian would be quick to sum, and is quick to factor.
 bool is_iterative(const Data& data, const Glm& glm, const Choice* choice, Solver solver) {
-  constexpr double kMostDenseOperations = 3e10;
+  constexpr double kMostDenseOperations = 3e10, kModestOrder = 1000;
   const Method method = choice ? choice->method() : Method::formula;
   const bool can = data.x.sparse && !glm.one_step &&
                    (method == Method::automatic || method == Method::cv ||
@@ -29,7 +31,9 @@ bool is_iterative(const Data& data, const Glm& glm, const Choice* choice, Solver
           "takes only a k above 0, \"auto\" or \"cv\", and no one_step");
   if (solver != Solver::automatic || !can) return solver == Solver::iterative;
   const double n = static_cast<double>(data.size()), p = static_cast<double>(data.x.columns);
-  return n * p * std::min(n, p) > kMostDenseOperations || !can_reduce(data);
+  const double order = std::min(n, p);
+  return n * p * order > kMostDenseOperations || (order > kModestOrder && is_mostly_zeros(data.x)) ||
+         !can_reduce(data);
 }
 
 constexpr Index kFolds = 5, kEnoughTestRows = 20'000;
@@ -53,18 +57,19 @@ Buffer<Fold> scrambled_folds(const Data& data, bool has_copies, Buffer<Index>& r
   return folds;
 }
 
-// The same for a frequency table, whose cases are dealt out: each fold's share of each row.
+// The same for a frequency table, whose cases are dealt out: each fold's share of each row. Of a row with
+// many cases only m are dealt, and the shares' scatter is shrunk by √(m / count) to that of dealing them all.
+// std::binomial_distribution would deal differently in each C++ library.
 Buffer<Vector> dealt_cases(const Vector& counts, Index rows) {
-  constexpr double kMostCases = 1e15;
+  constexpr double kMostDealt = 32;
   Buffer<Vector> shares(std::min(kFolds, ceil_divide(kFolds * kEnoughTestRows, rows)), Vector(rows));
   std::mt19937_64 random;
   for (Index i = 0; i < rows; ++i) {
-    const double count = std::min(counts[i], kMostCases);
-    Index left = static_cast<Index>(count), folds = kFolds;
-    for (Vector& share : shares) {
-      const Index dealt = std::binomial_distribution<Index>(left, 1 / static_cast<double>(folds--))(random);
-      share[i] = static_cast<double>(dealt) / count, left -= dealt;
-    }
+    const double dealt = std::min(counts[i], kMostDealt);
+    double hands[kFolds] = {};
+    for (Index each = 0; each < static_cast<Index>(dealt); ++each) ++hands[random() % kFolds];
+    for (Index fold = 0; fold < std::ssize(shares); ++fold)
+      shares[fold][i] = std::lerp(1.0 / kFolds, hands[fold] / dealt, std::sqrt(dealt / counts[i]));
   }
   return shares;
 }
@@ -98,8 +103,8 @@ GlmEstimator::GlmEstimator(const Data& data, const Glm& glm, const FitOptions& o
       options_(options),
       data_(with_weight(data)),
       design_(is_iterative(data_, glm, only_choice, options.solver)
-                  ? sparse_design(data_, scaling_of(options), options.progress)
-                  : dense_design(data_, scaling_of(options))),
+                  ? iterative_design(data_, scaling_of(options), options.progress)
+                  : direct_design(data_, scaling_of(options))),
       newton_(*design_, read_responses()) {
   // Rough steps cannot show separation, so the unpenalised terms are first fitted alone, by exact ones.
   if (design_->is_iterative && !design_->basis.mixing.unpenalized.empty()) {

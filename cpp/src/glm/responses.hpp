@@ -2,6 +2,7 @@
 // row.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "glm/kernels.hpp"
@@ -17,6 +18,15 @@ inline PerLane<> in_every_lane(double value) {
   PerLane<> values;
   values.fill(value);
   return values;
+}
+
+// Adds the sums of further rows.
+inline void merge(MoveSums& sum, const MoveSums& more) {
+  for (Index lane = 0; lane < kPadding; ++lane) {
+    sum.deviance[lane] += more.deviance[lane];
+    sum.largest[lane] = std::max(sum.largest[lane], more.largest[lane]);
+    sum.contrary[lane] = std::max(sum.contrary[lane], more.contrary[lane]);
+  }
 }
 
 struct GlmResponses {

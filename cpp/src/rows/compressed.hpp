@@ -19,6 +19,13 @@ struct CompressedMatrix {
   }
   void end_row() { starts.push_back(std::ssize(columns)); }
 
+  double row_times(Index row, const double* vector) const {
+    double sum = 0;
+    for (Index entry = starts[row]; entry < starts[row + 1]; ++entry)
+      sum += value(entry) * vector[columns[entry]];
+    return sum;
+  }
+
   // out += factor · row
   void add_row(Index row, double factor, double* out) const {
     for (Index entry = starts[row]; entry < starts[row + 1]; ++entry)

@@ -1,4 +1,4 @@
-// A design whose rows are read in dense blocks. The rows are first reduced as for a Gaussian fit, which
+// A design whose Hessian is formed and factored. The rows are first reduced as for a Gaussian fit, which
 // checks them, fixes the scales and shows how to choose the coordinates:
 //
 //   - well-conditioned tall columns with a diagonal penalty serve as they are, once centred;
@@ -6,12 +6,17 @@
 //     columns and d = 1. So Z is read once, however many steps there are;
 //   - any others give way to their principal components ZEΛ^−½, with d = 1 / λ. These are orthonormal, so
 //     collinearity does not reach the Hessian.
+//
+// Rows are read in dense blocks. But those of a well-conditioned X that is nearly all zeros are summed over
+// their nonzeros, and only the sums go into these coordinates.
 #include <cmath>
 
 #include "fit/fitting.hpp"
 #include "glm/design.hpp"
+#include "glm/nonzeros.hpp"
 #include "linalg/cholesky.hpp"
 #include "model/terms.hpp"
+#include "rows/sparse_rows.hpp"
 #include "runtime/threads.hpp"
 
 namespace ridgekit {
@@ -24,6 +29,14 @@ constexpr Index kCachedSize = 1 << 16, kMostStoredSize = 1 << 24;
 constexpr Index kMostPrivateOrder = 1024;
 // Products with a triangle take this many of its columns at a time, and skip the zeros below them.
 constexpr Index kPanelColumns = 48;
+
+// A nonzero costs a leverage about as much as 16 cells of a dense block do. Taking a Hessian into other
+// coordinates costs as much as 3p dense rows.
+bool has_few_nonzeros(const Data& data) {
+  const Index n = data.size(), p = data.x.columns;
+  return data.x.sparse && 16 * entries_per_row(data.x) < static_cast<double>(p) && n > 3 * p &&
+         n * p > kCachedSize;
+}
 
 Vector row_squares(const Matrix& a) {
   Vector squares(padded(a.rows()));
@@ -47,14 +60,17 @@ Matrix inverse_root(const Matrix& hessian, const double* diagonal) {
   return transpose(right_part(work, identity.rows()));
 }
 
-class DenseDesign final : public SingleDesign {
+class DirectDesign final : public SingleDesign {
  public:
-  DenseDesign(const Data& data, const Scaling& scaling) : data_(data), n_(data.size()) {
+  DirectDesign(const Data& data, const Scaling& scaling) : data_(data), n_(data.size()) {
     const bool tall = n_ >= data.x.columns + scaling.unpenalized();
     Problem problem = pose(data, scaling, {tall ? Demand::criterion : Demand::spectrum});
     const Gram* sums = std::get_if<Gram>(&problem.reduction.form);
     const Index used = problem.basis.order() + std::ssize(problem.basis.mixing.unpenalized);
-    if (sums && sums->nullity == 0 && !recodes(scaling) && used == data.x.columns) {
+    const bool is_plain = sums && sums->nullity == 0 && !recodes(scaling) && used == data.x.columns;
+    if (sums && has_few_nonzeros(data))
+      nonzeros_.emplace(data, problem.basis, scaling.intercept || !is_plain);
+    if (is_plain) {
       use_columns(std::move(problem.basis), scaling, *sums);
     } else {
       meet(problem, {}, &data);
@@ -67,6 +83,7 @@ class DenseDesign final : public SingleDesign {
 
   MoveSums linearize(GlmResponses& responses, const Vector& point, Vector& gradient,
                      Matrix* hessian) const override {
+    if (nonzeros_) return linearize_nonzeros(responses, point, gradient, hessian);
     struct Sums {
       MoveSums moved;
       Matrix gradient, hessian;
@@ -98,11 +115,7 @@ class DenseDesign final : public SingleDesign {
     Sums sums = reduce_parts(parts, sum_part, [](Sums& sum, const Sums& more) {
       add(sum.gradient, more.gradient);
       add(sum.hessian, more.hessian, true);
-      for (Index lane = 0; lane < kPadding; ++lane) {
-        sum.moved.deviance[lane] += more.moved.deviance[lane];
-        sum.moved.largest[lane] = std::max(sum.moved.largest[lane], more.moved.largest[lane]);
-        sum.moved.contrary[lane] = std::max(sum.moved.contrary[lane], more.moved.contrary[lane]);
-      }
+      merge(sum.moved, more.moved);
     });
     gradient.assign(sums.gradient[0], sums.gradient[0] + order);
     if (hessian) *hessian = std::move(sums.hessian);
@@ -118,6 +131,7 @@ class DenseDesign final : public SingleDesign {
 
   void leverages(const Matrix& hessian, const Vector& diagonal, Vector& out) const override {
     const Matrix root = inverse_root(hessian, diagonal.data());
+    if (nonzeros_) return nonzeros_->row_squares(map_.rows() > 0 ? product(map_, root) : root, out);
     const int parts = threads_for_pass(order);
     team(parts, [&](int part) {
       Matrix whitened(block_size(), order);
@@ -226,7 +240,7 @@ class DenseDesign final : public SingleDesign {
     for (const double lam : spectrum.lam)
       penalty.push_back(1 / lam), size.push_back(1 / std::sqrt(basis.weight));
     add_unpenalized(spectrum.vectors);
-    if (n_ * order <= kMostStoredSize) store_rows();
+    if (n_ * order <= kMostStoredSize && !nonzeros_) store_rows();
   }
 
   // Sets the map, for these columns on Z and then orthonormal ones for the unpenalised predictors, whose
@@ -242,6 +256,23 @@ class DenseDesign final : public SingleDesign {
     size.insert(size.end(), q, 1 / std::sqrt(basis.weight));
     order = std::ssize(penalty) + basis.intercept;
     return q;
+  }
+
+  // With A = C · map, the gradient is map' C'score, and the Hessian map' (C'WC) map.
+  MoveSums linearize_nonzeros(GlmResponses& responses, const Vector& point, Vector& gradient,
+                              Matrix* hessian) const {
+    const bool maps = map_.rows() > 0;
+    Matrix coef = as_column(point.data(), order), sums;
+    const MoveSums moved = nonzeros_->linearize(responses, maps ? product(map_, coef) : coef, sums, hessian);
+    if (maps) sums = transposed_product(map_, sums);
+    for (Index j = 0; j < order; ++j) gradient[j] = sums[j][0];
+    if (!maps || !hessian) return moved;
+    fill_lower_triangle(*hessian);
+    const Matrix half = product(*hessian, map_);
+    *hessian = Matrix(order, order);
+    multiply(
+        {order, order, map_.rows(), columns_of(map_), rows_of(half), into(*hessian), Update::assign, true});
+    return moved;
   }
 
   // From coordinates, in columns, to the slopes and then η at the centre.
@@ -301,12 +332,13 @@ class DenseDesign final : public SingleDesign {
   Matrix stored_;     // A, or empty
   Matrix dual_root_;  // L'
   Dual dual_;         // only its Z'
+  std::optional<Nonzeros> nonzeros_;
 };
 
 }  // namespace
 
-std::unique_ptr<SingleDesign> dense_design(const Data& data, const Scaling& scaling) {
-  return std::make_unique<DenseDesign>(data, scaling);
+std::unique_ptr<SingleDesign> direct_design(const Data& data, const Scaling& scaling) {
+  return std::make_unique<DirectDesign>(data, scaling);
 }
 
 }  // namespace ridgekit

@@ -40,9 +40,9 @@ void check_unpenalized(const Data& data, const Scaling& scaling) {
   }
 }
 
-class SparseDesign final : public SingleDesign {
+class IterativeDesign final : public SingleDesign {
  public:
-  SparseDesign(const Data& data, const Scaling& scaling, const std::function<void(double)>* progress)
+  IterativeDesign(const Data& data, const Scaling& scaling, const std::function<void(double)>* progress)
       : data_(data),
         penalty_(with_all_penalized(scaling)),
         z_(data_, {scaling.scale, scaling.intercept, nullptr, &penalty_}),
@@ -148,12 +148,12 @@ class SparseDesign final : public SingleDesign {
 
 }  // namespace
 
-std::unique_ptr<SingleDesign> sparse_design(const Data& data, const Scaling& scaling,
-                                            const std::function<void(double)>* progress) {
+std::unique_ptr<SingleDesign> iterative_design(const Data& data, const Scaling& scaling,
+                                               const std::function<void(double)>* progress) {
   check_tables(data);
   if (scaling.penalty) check_penalty(*scaling.penalty, data.x.columns);
   check_unpenalized(data, scaling);
-  return std::make_unique<SparseDesign>(data, scaling, progress);
+  return std::make_unique<IterativeDesign>(data, scaling, progress);
 }
 
 }  // namespace ridgekit
