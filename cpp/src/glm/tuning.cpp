@@ -14,11 +14,17 @@ constexpr double kLeastDevianceShare = 1e-3;
 // It also ends at this deviance, where the fitted chances of the wrong classes add up to about one row. n
 // rows cannot show an error rate below 1 / n, and a small sample is often separated by luck.
 constexpr double kLeastDeviance = 2;
+// Huber's path ends once its scale is this share of the optimism. The fit then all but interpolates the
+// inliers. A smaller k would only shrink the scale to its floor, and then let the outliers in.
+constexpr double kLeastScaleShare = 0.01;
 constexpr KTrial kFailed{kInfinity, kInfinity, -kInfinity, 0, true};
 
 // A held-out error is the fitted rows' error, which rises with k, plus an optimism, which falls.
-KTrial held_out_trial(double error, double fitted, double removable_share, double rows, bool is_lowest) {
+KTrial held_out_trial(const GlmResponses& responses, Index lane, double error, double fitted,
+                      double removable_share, double rows, bool is_lowest) {
   if (!(error < kInfinity)) return kFailed;
+  is_lowest |=
+      responses.family == Family::huber && responses.huber_scale(lane) <= kLeastScaleShare * (error - fitted);
   return {error, error - removable_share * fitted, fitted, kNegligibleShare * error / rows, is_lowest};
 }
 
@@ -31,8 +37,8 @@ PerLane<KTrial> leave_one_out_trials(const Newton& newton, const Vector& leaving
                                      [](double share) { return 1 / share; });
   PerLane<KTrial> trials = {};
   for (Index lane = 0; lane < std::min(newton.design.width, kPadding); ++lane) {
-    trials[lane] = held_out_trial(held.error[lane], held.fitted[lane], removable[lane], cases[lane],
-                                  is_saturated(newton, lane));
+    trials[lane] = held_out_trial(newton.responses, lane, held.error[lane], held.fitted[lane],
+                                  removable[lane], cases[lane], is_saturated(newton, lane));
   }
   return trials;
 }
@@ -143,6 +149,8 @@ bool is_saturated(const Newton& newton, Index lane) {
 
 Tuned tune(Newton& newton, Method method, const PerLane<bool>& wanted, const Vector& leaving) {
   return search(newton, method, wanted, [&](const PerLane<>& ks) {
+    // Huber's scale may have several fixed points. The one to judge is the one that the final fit will find.
+    if (newton.responses.family == Family::huber) newton.restart();
     newton.converge(ks, kLeaveOneOutAccuracy);
     return method == Method::reml ? reml_trials(newton, ks) : leave_one_out_trials(newton, leaving);
   });
@@ -186,8 +194,8 @@ Tuned tune_by_folds(Newton& newton, const Data& data, std::span<const Fold> fold
       error += responses.sum(responses.losses().fitted, 0), fitted += own * weight, tested += weight;
     }
     if (tested == 0) throw UndefinedRule(Status::too_few_rows, "cv needs a fold with test rows");
-    return PerLane<KTrial>{
-        held_out_trial(error / tested, fitted / tested, removable, responses.present[0], is_lowest)};
+    return PerLane<KTrial>{held_out_trial(responses, 0, error / tested, fitted / tested, removable,
+                                          responses.present[0], is_lowest)};
   });
   responses.weights = weights;
   newton.forget_rows();

@@ -236,3 +236,15 @@ def test_a_standardised_one_step_intercept_is_at_the_predictors_means(family):
     for rule, intercept in table["intercept"].items():
         fit = rk.fit(X, y, rule, family=family, one_step=True)
         assert intercept == pytest.approx(fit.intercept + X.mean(axis=0) @ fit.coef, abs=1e-9)
+
+
+@pytest.mark.parametrize(("n", "p", "seed"), [(40, 100, 0), (100, 110, 1), (100, 80, 36)])
+def test_huber_keeps_gross_outliers_out_where_it_could_fit_every_row(n, p, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n + 1000, p))
+    mean = X @ rng.normal(size=p)
+    mean /= mean.std()
+    y = (mean + 0.1 * rng.normal(size=n + 1000))[:n]
+    y[::12] += 1e4 * rng.choice([-1, 1], len(y[::12]))
+    fit = rk.fit(X[:n], y, family="huber")
+    assert np.std(fit.predict(X[n:]) - mean[n:]) < 1.5  # it is in the thousands if an outlier is fitted
