@@ -9,7 +9,7 @@ from sklearn.linear_model import HuberRegressor, LogisticRegression, LogisticReg
 from sklearn.metrics import log_loss
 
 import ridgekit as rk
-from problems import assert_close, regression
+from problems import assert_close, indicators, regression
 from race import Peer, Race
 
 K = 1.0
@@ -97,6 +97,27 @@ def tuned(shape, must, goal):
     )
 
 
+def sparse_outcomes(rows, columns, ones):
+    X, y = indicators(rows, columns, ones)
+    return X, (y > np.median(y)).astype(float)
+
+
+def sparse_logistic(rows, columns, ones):
+    def agrees(fit, coef, *_):
+        assert_close(fit.coef, coef, 1e-3)
+
+    return Race(
+        f"family-sparse-{rows}x{columns}",
+        f"Logistic, given k, sparse {rows:,} × {columns:,}, {ones} ones a row",
+        partial(sparse_outcomes, rows, columns, ones),
+        partial(ours, "binomial", K),
+        [
+            Peer(f"scikit-learn {solver}", partial(sklearn_solver, "binomial", solver), agrees)
+            for solver in ("newton-cg", "newton-cholesky")
+        ],
+    )
+
+
 def with_outliers(rows, columns):
     X, y = regression(rows, columns)
     y[::20] += 30
@@ -129,6 +150,7 @@ def numpy_newton(X, y):
 RACES = [
     *(given_k(family, shape, *given) for family in ("binomial", "poisson") for shape, given, _ in SHAPES),
     *(tuned(shape, *targets) for shape, _, targets in SHAPES),
+    *(sparse_logistic(*shape) for shape in [(100_000, 500, 10), (20_000, 1_000, 10), (20_000, 2_000, 10)]),
     Race(
         "family-huber",
         "Huber, given k, 200,000 × 20",
