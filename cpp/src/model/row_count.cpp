@@ -133,7 +133,7 @@ Vector count_distinct_rows(const Data& data, Index unpenalized) {
     if (resampled && copies_agree(y, present.rows, originals)) counts[t] = distinct;
     if (centred && is_centred(y, present)) counts[t] -= 1;
   }
-  return counts;
+  return std::ranges::min(counts) < static_cast<double>(n) ? counts : Vector();
 }
 
 RowCount count_rows(const Basis& basis, const Spectrum& spectrum, Index target, Counting counting) {
