@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "linalg/lapack.hpp"
+#include "linalg/svd.hpp"
 #include "reference.hpp"
 
 namespace ridgekit::testing {
@@ -97,6 +98,22 @@ TEST_CASE("a host's LAPACK is called, and its failure is reported") {
   const HostLapack host(failing);
   CHECK(status_of([] { fit(draw(150, 101).data(), Choice("loo")); }) == Status::no_convergence);
   CHECK(status_of([] { fit(draw(50, 8).data(), Choice("loo")); }) == Status::ok);
+}
+
+TEST_CASE("Jacobi's method takes over from an SVD that fails") {
+  static int calls;
+  calls = 0;
+  Lapack failing{};
+  failing.dgesdd = [](char*, int*, int*, double*, int*, double*, double*, int*, double*, int*, double*, int*,
+                      int*, int* info) { ++calls, *info = 1; };
+  const HostLapack host(failing);
+  // The rows of I + J have the singular values 1 and order + 1.
+  constexpr Index kOrder = 40;
+  Matrix rows(kOrder, kOrder);
+  for (Index i = 0; i < kOrder; ++i) std::fill_n(rows[i], kOrder, 1.0), rows[i][i] = 2;
+  const Vector values = orthogonalize_rows(rows, kOrder, 1);
+  CHECK(calls > 0);
+  for (Index i = 0; i < kOrder; ++i) CHECK(std::abs(values[i] - (i == 0 ? kOrder + 1 : 1)) < 1e-12);
 }
 
 TEST_CASE("a host's LAPACK gives the fit, until it is withdrawn" * doctest::test_suite("lapack")) {

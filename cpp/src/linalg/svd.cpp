@@ -54,7 +54,12 @@ bool rotate_by_lapack(Matrix& rows, Index length, double spread) {
   const Index count = rows.rows();
   Matrix a(count, length);
   for (Index i = 0; i < count; ++i) std::copy_n(rows[i], length, a[i]);
-  rows = transposed_product(lapack::rotate_to_singular_rows(a), rows);
+  try {
+    rows = transposed_product(lapack::rotate_to_singular_rows(a), rows);
+  } catch (const Error& error) {  // dgesdd can fail on hundreds of equal singular values, as a category has
+    if (error.status() != Status::no_convergence) throw;
+    return false;
+  }
   const double condition = length_of(a[0], length) / length_of(a[count - 1], length);
   if (spread > kHarmlessSpread && !(16 * kEpsilon * condition <= kPromisedError)) return false;
   for (Index i = 0; i < count; ++i) std::copy_n(a[i], length, rows[i]);
