@@ -264,6 +264,15 @@ def test_with_a_family_a_frequency_table_is_tuned_as_its_cases_are(cases, effect
     assert 1 / 2 < fit.k / rk.fit(X[level], y, solver="direct", **options).k < 2
 
 
+def test_with_a_family_a_table_of_millions_is_tuned_as_finely():
+    random = np.random.default_rng(0)
+    successes = random.binomial(10**7, 0.5 + 4e-4 * random.standard_normal(200))
+    X = sparse.eye_array(200, format="csr")[np.repeat(np.arange(200), 2)]
+    options = {"weights": np.c_[10**7 - successes, successes].ravel(), "family": "binomial", "scale": "none"}
+    exact, iterative = (rk.fit(X, [0, 1] * 200, solver=each, **options).k for each in ("direct", "iterative"))
+    assert 1 / 2 < iterative / exact < 2
+
+
 def test_validating_large_data_leaves_out_least_squares_unless_asked():
     X, y, _ = indicators(6000, 2100, 8, signal=1)
     assert list(rk.validate(X, y, repeats=2)["rule"]) == ["auto"]

@@ -19,10 +19,16 @@ const char* separation_of(Family family) {
                                     : "pick out rows whose counts are all 0";
 }
 
-// The direct route gives every figure, so it serves a sparse X too while it takes a second or so: if a dense
-// Hessian would be quick to sum, and is quick to factor.
+// Whether a Hessian would take under half a second to sum, even from dense blocks.
+bool can_afford_hessians(const Data& data) {
+  constexpr double kMostOperations = 3e10;
+  const double n = static_cast<double>(data.size()), p = static_cast<double>(data.x.columns);
+  return n * p * std::min(n, p) <= kMostOperations && can_reduce(data);
+}
+
+// The direct route gives every figure, so it serves a sparse X too while it takes a second or so.
 bool is_iterative(const Data& data, const Glm& glm, const Choice* choice, Solver solver) {
-  constexpr double kMostDenseOperations = 3e10, kModestOrder = 1000;
+  constexpr Index kModestOrder = 1000;
   const Method method = choice ? choice->method() : Method::formula;
   const bool can = data.x.sparse && !glm.one_step &&
                    (method == Method::automatic || method == Method::cv ||
@@ -30,10 +36,8 @@ bool is_iterative(const Data& data, const Glm& glm, const Choice* choice, Solver
   require(can || solver != Solver::iterative, "the iterative solver is for a sparse X, and with a family it ",
           "takes only a k above 0, \"auto\" or \"cv\", and no one_step");
   if (solver != Solver::automatic || !can) return solver == Solver::iterative;
-  const double n = static_cast<double>(data.size()), p = static_cast<double>(data.x.columns);
-  const double order = std::min(n, p);
-  return n * p * order > kMostDenseOperations || (order > kModestOrder && is_mostly_zeros(data.x)) ||
-         !can_reduce(data);
+  return !can_afford_hessians(data) ||
+         (std::min(data.size(), data.x.columns) > kModestOrder && is_mostly_zeros(data.x));
 }
 
 constexpr Index kFolds = 5, kEnoughTestRows = 20'000;
@@ -75,6 +79,10 @@ Buffer<Vector> dealt_cases(const Vector& counts, Index rows) {
 }
 
 }  // namespace
+
+bool can_fall_back(const Data& data, const Glm& glm, const Choice& choice, Solver solver) {
+  return solver == Solver::automatic && is_iterative(data, glm, &choice, solver) && can_afford_hessians(data);
+}
 
 void check_glm(const Data& data, const Glm& glm) {
   check_tables(data);

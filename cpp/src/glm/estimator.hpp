@@ -5,6 +5,9 @@
 
 namespace ridgekit {
 
+// Whether a fit goes by the iterative route only for speed, so that the direct one may take over if it fails.
+bool can_fall_back(const Data& data, const Glm& glm, const Choice& choice, Solver solver);
+
 // Refuses a y or an offset of the wrong shape, and what no family can do.
 void check_glm(const Data& data, const Glm& glm);
 

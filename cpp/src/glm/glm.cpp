@@ -72,10 +72,19 @@ double LinearPredictor::intercept() const {
 GlmFit fit_glm(const Data& data, const Glm& glm, const Choice& choice, const FitOptions& options) {
   const ExecutionScope scope(options.execution);
   const SpareScope reuse;
-  GlmEstimator estimator(data, glm, options, &choice);
-  GlmFit fit = estimator.estimate(choice);
-  if (glm.wants_likelihood) fit.likelihood = estimator.likelihood();
-  return fit;
+  const auto fit_with = [&](const Choice* only_choice) {
+    GlmEstimator estimator(data, glm, options, only_choice);
+    GlmFit fit = estimator.estimate(choice);
+    if (glm.wants_likelihood) fit.likelihood = estimator.likelihood();
+    return fit;
+  };
+  try {
+    return fit_with(&choice);
+  } catch (const Error& error) {  // a fold can be separated where all the rows are not
+    const bool may_mend = error.status() == Status::no_convergence || error.status() == Status::separated;
+    if (!may_mend || !can_fall_back(data, glm, choice, options.solver)) throw;
+  }
+  return fit_with(nullptr);
 }
 
 GlmComparison compare_glm(const Data& data, const Glm& glm, std::span<const Choice> rules,

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "rules/compiled.hpp"
+#include "runtime/median.hpp"
 
 namespace ridgekit {
 namespace {
@@ -23,8 +24,10 @@ constexpr KTrial kFailed{kInfinity, kInfinity, -kInfinity, 0, true};
 KTrial held_out_trial(const GlmResponses& responses, Index lane, double error, double fitted,
                       double removable_share, double rows, bool is_lowest) {
   if (!(error < kInfinity)) return kFailed;
-  is_lowest |=
-      responses.family == Family::huber && responses.huber_scale(lane) <= kLeastScaleShare * (error - fitted);
+  if (responses.family == Family::huber) {  // its scale is that of √w · e, and the errors are those of e
+    const double root = std::sqrt(responses.weight[lane] / responses.present[lane]);
+    is_lowest |= responses.huber_scale(lane) <= kLeastScaleShare * root * (error - fitted);
+  }
   return {error, error - removable_share * fitted, fitted, kNegligibleShare * error / rows, is_lowest};
 }
 
@@ -61,6 +64,18 @@ PerLane<KTrial> reml_trials(const Newton& newton, const PerLane<>& ks) {
                     is_saturated(newton, lane)};
   }
   return trials;
+}
+
+// An iterative design cannot tell what a smaller k might gain, so its search must not start on the plateau
+// where only a few long columns count. This is the prior variance if all were of a typical size, with room
+// for the skew of ordinary counts.
+double typical_variance(const GlmDesign& design) {
+  constexpr double kSkew = 16;
+  Vector shares;
+  for (Index j = 0; j < design.order; ++j) {
+    if (design.penalty[j] > 0) shares.push_back(square(design.size[j]) / design.penalty[j]);
+  }
+  return shares.empty() ? 0 : kSkew * static_cast<double>(shares.size()) * median(shares);
 }
 
 // try_at(ks) fits at those, and gives each lane's KTrial.
@@ -137,7 +152,9 @@ HeldOut leave_one_out(const Newton& newton, const Vector& leaving) {
 KRange k_range(const Newton& newton, Index lane, Method method) {
   const GlmResponses& responses = newton.responses;
   const double variance = newton.prior_variance(lane), trace = variance * responses.null_curvature[lane];
-  return {variance * responses.weight[lane] / responses.present[lane], kLeastK * trace,
+  const double start =
+      newton.design.is_iterative ? std::min(variance, typical_variance(newton.design)) : variance;
+  return {start * responses.weight[lane] / responses.present[lane], kLeastK * trace,
           (method == Method::automatic ? 4 : 4096) * trace};
 }
 
@@ -184,7 +201,8 @@ Tuned tune_by_folds(Newton& newton, const Data& data, std::span<const Fold> fold
       newton.converge(ks, kFoldAccuracy);
       if (newton.status[0] == Status::separated) {
         fail(Status::separated, "the training rows of a fold of cv have one class, or are separated by the ",
-             "unpenalised terms; shuffle the rows, or pass a splitter such as StratifiedKFold");
+             "unpenalised terms; shuffle the rows, or pass a splitter such as StratifiedKFold",
+             newton.design.is_iterative ? "; with solver=\"direct\", auto needs no folds" : "");
       }
       if (newton.status[0] != Status::ok) return PerLane<KTrial>{kFailed};
       const double own = responses.sum(responses.losses().fitted, 0) / trained;
@@ -195,7 +213,8 @@ Tuned tune_by_folds(Newton& newton, const Data& data, std::span<const Fold> fold
     }
     if (tested == 0) throw UndefinedRule(Status::too_few_rows, "cv needs a fold with test rows");
     return PerLane<KTrial>{held_out_trial(responses, 0, error / tested, fitted / tested, removable,
-                                          responses.present[0], is_lowest)};
+                                          shares.empty() ? responses.present[0] : responses.weight[0],
+                                          is_lowest)};
   });
   responses.weights = weights;
   newton.forget_rows();

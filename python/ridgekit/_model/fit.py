@@ -110,7 +110,7 @@ def fit(  # type: ignore[misc]
             within a cluster. Neither this nor `cov` changes k or the ridge estimates.
         solver: For a sparse X. ``"direct"`` decomposes it, which gives every figure. ``"iterative"`` needs
             memory only for its nonzeros, but gives no inference, and estimates the criterion for k.
-            ``"auto"`` is direct up to 2,000 columns, or where k needs it.
+            ``"auto"`` is direct up to 2,000 columns (1,000 with a family), or where k needs it.
         threads: The most threads to use.
         progress: Whether a long fit shows a bar; by default only on a terminal or in a notebook.
 

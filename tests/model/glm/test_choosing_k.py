@@ -248,3 +248,13 @@ def test_huber_keeps_gross_outliers_out_where_it_could_fit_every_row(n, p, seed)
     y[::12] += 1e4 * rng.choice([-1, 1], len(y[::12]))
     fit = rk.fit(X[:n], y, family="huber")
     assert np.std(fit.predict(X[n:]) - mean[n:]) < 1.5  # it is in the thousands if an outlier is fitted
+
+
+@pytest.mark.parametrize("k", ["auto", "cv"])
+@pytest.mark.parametrize("unit", [1e-8, 1e8])
+def test_hubers_choice_is_free_of_the_unit_of_the_weights(k, unit):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 20))
+    y = X @ rng.normal(size=20) + rng.normal(size=200) / 20
+    plain, weighted = (rk.fit(X, y, k, family="huber", weights=np.full(200, w)) for w in (1, unit))
+    assert weighted.coef == pytest.approx(plain.coef, abs=2e-3)

@@ -93,3 +93,36 @@ def test_the_default_route_turns_on_the_order(columns, has_edf):
     rng = np.random.default_rng(6)
     X = scipy.sparse.random_array((4000, columns), density=0.01, rng=rng, format="csr")
     assert (rk.fit(X, rng.random(4000) < 0.5, 1, family="binomial").edf is not None) == has_edf
+
+
+def levels_and_classes(levels, rows):
+    rng = np.random.default_rng(7)
+    level = rng.permutation(np.arange(rows) % levels)
+    y = rng.random(rows) < expit(1.5 * rng.normal(size=levels)[level])
+    return pd.DataFrame({"a": level, "time": 1.7e9 + 3e7 * rng.random(rows), "y": y + 0})
+
+
+def test_one_long_column_does_not_hide_the_others_from_the_iterative_search():
+    frame = levels_and_classes(200, 3000)
+    exact, iterative = (
+        rk.fit("y ~ C(a) + time", frame, family="binomial", scale="none", solver=solver)
+        for solver in ("direct", "iterative")
+    )
+    assert 1 / 2 < iterative.k / exact.k < 2
+
+
+def test_the_direct_route_takes_over_if_a_fold_is_separated():
+    frame = levels_and_classes(1050, 4000).assign(rare=np.arange(4000) < 3)
+    frame.loc[:2, "y"] = [0, 1, 1]
+    given = {"family": "binomial", "unpenalized": ["rare"]}
+    with pytest.raises(ValueError, match='solver="direct"'):
+        rk.fit("y ~ C(a) + rare", frame, solver="iterative", **given)
+    assert rk.fit("y ~ C(a) + rare", frame, **given).edf > 1
+
+
+@pytest.mark.parametrize("solver", ["direct", "iterative"])
+def test_a_few_rows_in_each_level_are_not_copies(solver):
+    """Held out together, as copies are, they would make the levels look useless."""
+    frame = levels_and_classes(300, 1150)
+    fit = rk.fit("y ~ C(a)", frame, family="binomial", solver=solver)
+    assert 1 / 3 < fit.k / rk.fit("y ~ C(a)", frame, "reml", family="binomial").k < 3
