@@ -82,9 +82,9 @@ class IterativeDesign final : public SingleDesign {
 
   void solve(const Matrix& hessian, const Vector& diagonal, Vector& right, double tolerance) const override {
     const double* const curvatures = hessian[0];
-    const double total = std::reduce(curvatures, curvatures + roots_.size());
+    const Vector jacobi = jacobi_factors(curvatures, diagonal);
     const auto precondition = [&](Vector v) {
-      for (Index j = 0; j < order; ++j) v[j] /= total * square(size[j]) + diagonal[j];
+      std::ranges::transform(v, jacobi, v.begin(), std::multiplies());
       return v;
     };
     ConjugateSteps steps(std::move(right));
@@ -119,6 +119,23 @@ class IterativeDesign final : public SingleDesign {
  private:
   [[noreturn]] static void refuse() {
     fail(Status::too_large, "the iterative solver has no Hessian to invert");
+  }
+
+  // Roughly 1 / Hⱼⱼ. Counts can give one column's rows a million times the curvature of another's.
+  // For wide data most eigenvalues are exactly k, and unequal factors would spread them. So only a column
+  // that stands out from the rows, whose typical squared length is 1, gets a factor of its own.
+  Vector jacobi_factors(const double* curvatures, const Vector& diagonal) const {
+    const double total = std::reduce(curvatures, curvatures + roots_.size());
+    double least = 0;
+    for (Index i = 0; i < std::ssize(roots_) && z_.is_wide; ++i)
+      least = std::max(least, curvatures[i] / square(roots_[i]));
+    Vector factors = z_.column_squares(curvatures);
+    factors.resize(order, 0.0);
+    for (Index j = 0; j < order; ++j) {
+      const double own = factors[j] > 0 ? factors[j] : total * square(size[j]);
+      factors[j] = 1 / (penalty[j] > 0 ? std::max(own, least) + diagonal[j] : own);
+    }
+    return factors;
   }
 
   // The operator's rows carry √w, and A's do not.

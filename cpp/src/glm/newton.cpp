@@ -124,9 +124,9 @@ void Newton::converge(const PerLane<>& ks, Accuracy accuracy) {
   responses.family == Family::huber ? find_huber_scales(active, accuracy) : minimize(active, accuracy);
 }
 
-PerLane<Newton::Step> Newton::find_steps(Accuracy accuracy) {
+PerLane<Newton::Step> Newton::find_steps(double residual) {
   for (Index at = 0; at < std::ssize(point_); ++at) step_[at] = descent(at);
-  design.solve(hessian_, diagonal_, step_, accuracy.residual);
+  design.solve(hessian_, diagonal_, step_, residual);
   PerLane<Step> steps = {};
   for (Index lane = 0; lane < width_; ++lane) {
     double all = 0, penalized = 0, point = 0;
@@ -142,6 +142,16 @@ PerLane<Newton::Step> Newton::find_steps(Accuracy accuracy) {
   return steps;
 }
 
+// A residual r of a step's equations leaves an error of up to ‖r‖ / k, along directions that only the penalty
+// holds: those of dependent columns, or of a fold's test rows. This relative residual keeps that error to a
+// `share` of the coefficients.
+double Newton::bounding_residual(double share) const {
+  double pull = 0, right = 0;
+  for (Index j = 0; j < design.order; ++j)
+    pull += square(diagonal_[j] * point_[j]), right += square(descent(j));
+  return right > 0 ? std::max(share * std::sqrt(pull / right), 100 * kEpsilon) : 1;
+}
+
 // Positive while the objective is still falling.
 double Newton::slope_along_step(Index lane) const {
   double sum = 0;
@@ -153,21 +163,31 @@ void Newton::minimize(PerLane<bool> active, Accuracy accuracy) {
   if (!is_measured_) measure(true);
   PerLane<> last_size = in_every_lane(kInfinity);
   PerLane<int> stalls = {};
+  // An iterative design's rough step may be small only for what it has missed. If so, finer ones check it.
+  bool is_checking = false;
   for (Index count = 0; any_of(active); ++count) {
-    const PerLane<Step> steps = find_steps(accuracy);
+    const PerLane<Step> steps =
+        find_steps(std::min(accuracy.residual, is_checking ? bounding_residual(accuracy.step) : 1));
     for (Index lane = 0; lane < width_; ++lane) {
       if (!active[lane]) continue;
       const auto [size, penalized_size, point_size, decrement] = steps[lane];
-      stalls[lane] += size <= kNoisyStep * std::max(1.0, point_size) && size > last_size[lane] / 2;
+      const bool is_noise = size <= kNoisyStep * std::max(1.0, point_size);
+      stalls[lane] += (is_noise || is_checking) && size > last_size[lane] / 2;
       last_size[lane] = size;
-      if (size <= accuracy.step * point_size + 100 * kEpsilon || stalls[lane] == kMostStalls) {
+      const bool has_stalled = stalls[lane] == kMostStalls;
+      if (size <= accuracy.step * point_size + 100 * kEpsilon || (has_stalled && is_noise)) {
         active[lane] = false;
-      } else if (!(size < kInfinity) || count == kMostSteps) {
+      } else if (!(size < kInfinity) || count == kMostSteps || has_stalled) {
         active[lane] = false;
         give_up(lane, Status::no_convergence);
       }
     }
-    if (any_of(active)) take_steps(active, steps, accuracy);
+    if (any_of(active)) {
+      take_steps(active, steps, accuracy);
+    } else if (design.is_iterative && !is_checking && status[0] == Status::ok &&
+               bounding_residual(accuracy.step) < accuracy.residual) {
+      is_checking = active[0] = true, stalls[0] = 0, last_size[0] = kInfinity;
+    }
   }
 }
 

@@ -12,7 +12,7 @@ namespace ridgekit {
 struct Accuracy {
   double step;           // it has converged once a step is this small, relative to the coefficients
   double keeps_hessian;  // after a step this small, a large problem takes no new Hessian
-  double residual;       // what an iterative design may leave of each step's equations
+  double residual;       // what an iterative design may leave of each step's equations, but for the last
 };
 // The last step is taken too, so the error left is far below it.
 inline constexpr Accuracy kFinalAccuracy{1e-9, 1e-6, 1e-4};
@@ -66,7 +66,8 @@ class Newton {
   void measure(bool with_hessian);
   double descent(Index at) const { return gradient_[at] - diagonal_[at] * point_[at]; }
   double slope_along_step(Index lane) const;
-  PerLane<Step> find_steps(Accuracy accuracy);
+  PerLane<Step> find_steps(double residual);
+  double bounding_residual(double share) const;
   void minimize(PerLane<bool> active, Accuracy accuracy);
   void take_steps(PerLane<bool>& active, const PerLane<Step>& steps, Accuracy accuracy);
   void lengthen_step(const Vector& origin, double decrement);

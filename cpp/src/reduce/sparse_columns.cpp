@@ -167,6 +167,19 @@ Vector SparseColumns::row_squares(Vector scales) const {
   return squares;
 }
 
+Vector SparseColumns::column_squares(const double* weights) const {
+  const auto sum_part = [&](int part, int parts) {
+    Vector sums(x_.width, 0.0);
+    for (Index i = first_row(part, parts), last = first_row(part + 1, parts); i < last; ++i) {
+      const double weight = weights[i];
+      for (Index entry = x_.starts[i], end = x_.starts[i + 1]; entry < end; ++entry)
+        sums[x_.columns[entry]] += weight * square(value(entry));
+    }
+    return sums;
+  };
+  return from_stored(reduce_parts(parts(), sum_part, add_to<double>));
+}
+
 template Vector SparseColumns::times(const Vector&) const;
 template Vector SparseColumns::transposed_times(const Vector&) const;
 template Vector SparseColumns::gram_times(const Vector&) const;

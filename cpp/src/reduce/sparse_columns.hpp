@@ -79,6 +79,8 @@ class SparseColumns {
 
   // Roughly the squared length of each row, once the first columns are multiplied by `scales`.
   Vector row_squares(Vector scales) const;
+  // Σᵢ weightᵢ xᵢⱼ² over each column's entries, in place of w and with no implicit centring.
+  Vector column_squares(const double* weights) const;
 
  private:
   void pack(const ShiftedRows& centred, const CompressedRows& x, bool all_ones, std::span<const Index> rows,

@@ -43,6 +43,13 @@ class SparseOperator {
     counts.resize(scales_.size());
     return counts;
   }
+  // Of those too: roughly their squared lengths under other weights of the rows.
+  Vector column_squares(const double* weights) const {
+    Vector squares = columns_.column_squares(weights);
+    squares.resize(scales_.size());
+    for (Index c = 0; c < std::ssize(scales_); ++c) squares[c] *= square(scales_[c]);
+    return squares;
+  }
 
   template <class T>
   Buffer<T> times(const Buffer<T>& b) const {
