@@ -117,6 +117,11 @@ GlmEstimator::GlmEstimator(const Data& data, const Glm& glm, const FitOptions& o
   // Rough steps cannot show separation, so the unpenalised terms are first fitted alone, by exact ones.
   if (design_->is_iterative && !design_->basis.mixing.unpenalized.empty()) {
     newton_.converge({kInfinity}, {kFinalAccuracy.step, 0, 100 * kEpsilon});
+    if (newton_.status[0] == Status::no_convergence) {
+      fail(Status::no_convergence,
+           "Newton's method did not converge on the unpenalised columns alone: they may ",
+           "be dependent, as a dummy for every level is; drop one, or penalise them");
+    }
     if (newton_.status[0] != Status::ok) refuse(newton_.status[0], kInfinity);
   }
 }

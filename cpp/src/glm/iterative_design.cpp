@@ -12,6 +12,7 @@ namespace ridgekit {
 namespace {
 
 constexpr Index kMostProducts = 20'000;
+constexpr Index kVeryWide = 3;  // columns per row
 
 // The operator would project out the unpenalised columns, but only for the caller's weights. So it gets them
 // as plain penalised ones, and their penalty is dropped here.
@@ -121,15 +122,17 @@ class IterativeDesign final : public SingleDesign {
     fail(Status::too_large, "the iterative solver has no Hessian to invert");
   }
 
-  // Roughly 1 / Hⱼⱼ. Counts can give one column's rows a million times the curvature of another's.
-  // For wide data most eigenvalues are exactly k, and unequal factors would spread them. So only a column
-  // that stands out from the rows, whose typical squared length is 1, gets a factor of its own.
+  // Roughly 1 / Hⱼⱼ. Counts can give one column's rows a million times the curvature of another's. But for
+  // wide data p − n eigenvalues are exactly k, and unequal factors would spread them. So there all columns
+  // get the mean curvature. For very wide data, only one that is longer than a typical row, of length 1, is
+  // scaled.
   Vector jacobi_factors(const double* curvatures, const Vector& diagonal) const {
-    const double total = std::reduce(curvatures, curvatures + roots_.size());
+    const Index rows = std::ssize(roots_);
+    const double total = std::reduce(curvatures, curvatures + rows);
     double least = 0;
-    for (Index i = 0; i < std::ssize(roots_) && z_.is_wide; ++i)
+    for (Index i = 0; i < rows && order > kVeryWide * rows; ++i)
       least = std::max(least, curvatures[i] / square(roots_[i]));
-    Vector factors = z_.column_squares(curvatures);
+    Vector factors = z_.is_wide ? Vector() : z_.column_squares(curvatures);
     factors.resize(order, 0.0);
     for (Index j = 0; j < order; ++j) {
       const double own = factors[j] > 0 ? factors[j] : total * square(size[j]);

@@ -51,6 +51,16 @@ def test_counts_of_very_unequal_size(rows):
     assert distance(fit.coef, exact_slopes(X, y, 1.0)) < 1e-8
 
 
+@pytest.mark.parametrize("columns", [500, 700, 3000])
+def test_large_counts_on_columns_in_unlike_units(columns):
+    rng = np.random.default_rng(0)
+    X = rng.random((600, columns)) * (rng.random((600, columns)) < 10 / columns)
+    y = rng.poisson(1000 * np.exp(X @ rng.normal(size=columns) / 2)) + 0.0
+    X *= 10 ** rng.uniform(-2, 2, columns)
+    fit = rk.fit(scipy.sparse.csr_array(X), y, 1.0, solver="iterative", **POISSON)
+    assert distance(fit.coef, exact_slopes(X, y, 1.0)) < 1e-8
+
+
 def test_a_fold_does_not_remember_its_test_rows():
     """Some levels are only in a fold's test rows, so their effects must go back to 0."""
     X, y = counts(900, 150, 1e7)
