@@ -97,10 +97,13 @@ def test_only_scipys_blas_is_held_and_only_for_moderate_or_serial_calls(succeeds
         def held_during(*arguments, **options):
             held = set()
             with ThreadPoolExecutor(1) as pool:
-                call = pool.submit(rk.fit, *arguments, **options)
-                while not call.done():
-                    held |= {library.filepath for library in libraries if library.num_threads < 2}
-                call.result()
+                for _ in range(15):  # on a busy machine, this thread can sleep through a whole LAPACK call
+                    call = pool.submit(rk.fit, *arguments, **options)
+                    while not call.done():
+                        held |= {library.filepath for library in libraries if library.num_threads < 2}
+                    call.result()
+                    if held:
+                        break
             return held
 
         in_wheel = {library.filepath for library in libraries if "scipy.libs" in library.filepath}
